@@ -1,0 +1,81 @@
+package kernels
+
+// Butterfly applies the unnormalised Walsh-Hadamard transform to each group of src:
+// dst[l] = Σ_o (-1)^popcount(l&o)·src[o], added to dst if add is set. The length of src is a multiple of Cell,
+// and dst may be src.
+func Butterfly[T Float](dst, src []T, add bool) {
+	butterflyGo(dst, src, add)
+}
+
+// Mirror sets dst[l] = ((1-i)·src[l] + (1+i)·src[7-l])/2 in each cell of src. dst may be src.
+func Mirror[T Float](dst, src []T) {
+	mirrorGo(dst, src)
+}
+
+// MulAdd sets dst to the complex product a·b in each cell of b, or adds the product if add is set.
+// dst may be a or b.
+func MulAdd[T Float](dst, a, b []T, add bool) {
+	mulAddGo(dst, a, b, add)
+}
+
+// SumLanes adds scale times the sum of the lanes of the cell at src[i*stride:] to (re[i], im[i]), for each i
+// below len(re).
+func SumLanes[T Float](re, im []float64, src []T, stride int, scale float64) {
+	sumLanesGo(re, im, src, stride, scale)
+}
+
+func butterflyGo[T Float](dst, src []T, add bool) {
+	for at := 0; at < len(src); at += Lanes {
+		s := groupAt(src, at)
+		a0, a1, a2, a3 := s[0]+s[1], s[0]-s[1], s[2]+s[3], s[2]-s[3]
+		a4, a5, a6, a7 := s[4]+s[5], s[4]-s[5], s[6]+s[7], s[6]-s[7]
+		b0, b1, b2, b3 := a0+a2, a1+a3, a0-a2, a1-a3
+		b4, b5, b6, b7 := a4+a6, a5+a7, a4-a6, a5-a7
+		put(groupAt(dst, at), &[Lanes]T{b0 + b4, b1 + b5, b2 + b6, b3 + b7, b0 - b4, b1 - b5, b2 - b6, b3 - b7}, add)
+	}
+}
+
+func mirrorGo[T Float](dst, src []T) {
+	for at := 0; at < len(src); at += Cell {
+		s, d := *cellAt(src, at), cellAt(dst, at)
+		for l := range Lanes {
+			re, im, re2, im2 := s[l], s[Lanes+l], s[Lanes-1-l], s[Cell-1-l]
+			d[l] = ((re + im) + (re2 - im2)) / 2
+			d[Lanes+l] = ((re2 + im2) - (re - im)) / 2
+		}
+	}
+}
+
+func mulAddGo[T Float](dst, a, b []T, add bool) {
+	for at := 0; at < len(b); at += Cell {
+		var product [Cell]T
+		d := cellAt(dst, at)
+		if add {
+			product = *d
+		}
+		addProduct(&product, cellAt(a, at), cellAt(b, at))
+		*d = product
+	}
+}
+
+// addProduct adds the complex product a·b to sum.
+func addProduct[T Float](sum, a, b *[Cell]T) {
+	for l := range Lanes {
+		ar, ai, br, bi := a[l], a[Lanes+l], b[l], b[Lanes+l]
+		sum[l] += ar*br - ai*bi
+		sum[Lanes+l] += ar*bi + ai*br
+	}
+}
+
+func sumLanesGo[T Float](re, im []float64, src []T, stride int, scale float64) {
+	for i := range re {
+		var sumRe, sumIm T
+		s := cellAt(src, i*stride)
+		for l := range Lanes {
+			sumRe += s[l]
+			sumIm += s[Lanes+l]
+		}
+		re[i] += scale * float64(sumRe)
+		im[i] += scale * float64(sumIm)
+	}
+}

@@ -1,0 +1,34 @@
+package kernels
+
+// Run is the interval of indices [Lo, Hi).
+type Run struct{ Lo, Hi int32 }
+
+// Affine maps a value v to (v-Shift)·Scale. Fill is the padding that follows the mapped values.
+type Affine struct{ Shift, Scale, Fill float64 }
+
+// Gather packs runs of several planes. For each plane p below len(maps) it concatenates the mapped values
+// src[p*srcStride+i] of the runs into dst[p*dstStride:] and pads them to a multiple of Lanes. It returns their
+// number before padding.
+//
+// It may read a group past the end of a run and write a group past the padding: both slices need that slack.
+func Gather[T Float](dst []T, dstStride int, src []float64, srcStride int, maps []Affine, runs []Run) int {
+	return gatherGo(dst, dstStride, src, srcStride, maps, runs)
+}
+
+func gatherGo[T Float](dst []T, dstStride int, src []float64, srcStride int, maps []Affine, runs []Run) int {
+	n := 0
+	for p, m := range maps {
+		d, s := dst[p*dstStride:], src[p*srcStride:]
+		n = 0
+		for _, run := range runs {
+			for _, v := range s[run.Lo:run.Hi] {
+				d[n] = T((v - m.Shift) * m.Scale)
+				n++
+			}
+		}
+		for i := n; i%Lanes != 0; i++ {
+			d[i] = T(m.Fill)
+		}
+	}
+	return n
+}
