@@ -2,6 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
 
 	"github.com/fmmplan/fmm/internal/atomicfile"
 )
@@ -30,4 +33,15 @@ func CheckOutputs(inputs []string, outputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// Results is where a command prints its results: standard output, unless one of
+// its output files goes there.
+func Results(cmd *cobra.Command, outputs ...string) io.Writer {
+	for _, path := range outputs {
+		if path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" {
+			return cmd.ErrOrStderr()
+		}
+	}
+	return cmd.OutOrStdout()
 }

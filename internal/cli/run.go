@@ -42,13 +42,11 @@ func Run(ctx context.Context, root *cobra.Command, args []string) int {
 	if err == nil {
 		return 0
 	}
-	status, message := StatusFailure, oneLine(err.Error())
+	status, message := StatusFailure, oneLine(Plain(err).Error())
 	switch {
 	case ctx.Err() != nil:
 		status = StatusInterrupted
-		if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) {
-			message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
-		}
+		message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
 	case !started || errors.As(err, new(usageError)):
 		status = StatusUsage
 		message += fmt.Sprintf(" (see %s --help)", cmd.CommandPath())
@@ -73,9 +71,17 @@ func noteStart(cmd *cobra.Command, started *bool) {
 
 // oneLine keeps line breaks and terminal controls out of a message.
 func oneLine(message string) string {
-	lines := strings.FieldsFunc(message, unicode.IsControl)
-	return strings.TrimPrefix(strings.Join(lines, " "), "fmm: ")
+	return strings.Join(strings.FieldsFunc(message, unicode.IsControl), " ")
 }
+
+// Plain drops the library's name from the start of its error, where a command's
+// or a file's name will stand.
+func Plain(err error) error { return plainError{err} }
+
+type plainError struct{ cause error }
+
+func (e plainError) Error() string { return strings.TrimPrefix(e.cause.Error(), "fmm: ") }
+func (e plainError) Unwrap() error { return e.cause }
 
 type usageError struct{ error }
 
