@@ -93,7 +93,7 @@ func (p *Platform) UnmarshalYAML(n *yaml.Node) error {
 	}
 	type fields Platform
 	p.Nodes = 1
-	return decode(n, "a platform", (*fields)(p), p.check, "version", "node")
+	return decode(n, "a platform", (*fields)(p), p.Validate, "version", "node")
 }
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
@@ -192,6 +192,9 @@ func checkShape(key string, n *yaml.Node, t reflect.Type) error {
 	case reflect.Slice:
 		if n.Kind != yaml.SequenceNode {
 			return errorAt(n, "%s must be a list", key)
+		}
+		if len(n.Content) > MaxWorkers {
+			return errorAt(n, "%s has %d items; the limit is %d", key, len(n.Content), MaxWorkers)
 		}
 		for _, item := range n.Content {
 			if item.ShortTag() == "!!null" {

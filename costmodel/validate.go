@@ -10,9 +10,7 @@ import (
 
 // Validate reports the first thing in p that makes no sense. Platforms that
 // come from [Parse] or [Host] are valid.
-func (p *Platform) Validate() error { return p.check() }
-
-func (p *Platform) check() error {
+func (p *Platform) Validate() error {
 	if p.Version != Version {
 		return fmt.Errorf("version is %d and must be %d", p.Version, Version)
 	}
@@ -74,6 +72,9 @@ func (s *Socket) check() error {
 		if cpu < 0 {
 			return fmt.Errorf("CPU number %d is negative", cpu)
 		}
+	}
+	if len(s.GPUs) > MaxGPUs {
+		return fmt.Errorf("the socket has %d GPUs; the limit is %d", len(s.GPUs), MaxGPUs)
 	}
 	for _, g := range s.GPUs {
 		if err := g.check(); err != nil {

@@ -33,7 +33,7 @@ type simulation struct {
 	slots   []plan.Slot
 	started []int32 // the tasks in the order of their starts
 	pending []int32 // predecessors that have not ended
-	events  heap    // a task becomes ready, or lane -1-id becomes free
+	events  heap    // task id becomes ready, lane -1-id becomes free, or rank id-n looks for work again
 	running []int32 // the last task of each lane, or -1
 	idle    [][]int32
 	stirred []int32 // ranks in which something has just happened
@@ -62,8 +62,10 @@ func (s *simulation) run(d dispatcher) *simulation {
 		for len(s.events) > 0 && s.events[0].key == s.now {
 			if id := s.events.pop().id; id < 0 {
 				s.free(-1 - id)
-			} else {
+			} else if id < s.n {
 				s.announce(id)
+			} else {
+				s.stir(id - s.n)
 			}
 		}
 		for _, rank := range s.stirred {

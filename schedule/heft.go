@@ -49,7 +49,7 @@ func Plan(p *Problem, m *costmodel.Machine) (*Static, error) {
 	var lanes []int32
 	for r := range md.recipes() {
 		l := md.list(r)
-		if s := md.replay(l, nil); best == nil || s.now < best.now-best.now/worthwhile {
+		if s := md.replay(l, false, nil); best == nil || s.now < best.now-best.now/worthwhile {
 			best, lanes = s, l.lane
 		}
 		if limit := bound.Makespan(); best.now <= limit+limit/goodEnough {
@@ -57,7 +57,7 @@ func Plan(p *Problem, m *costmodel.Machine) (*Static, error) {
 		}
 	}
 	if l, ok := md.alone(best.now); ok {
-		best, lanes = md.replay(l, nil), l.lane
+		best, lanes = md.replay(l, false, nil), l.lane
 	}
 	return best.static(lanes, bound), nil
 }

@@ -89,7 +89,7 @@ func checkPolicies(t *testing.T, p *Problem, m *costmodel.Machine) {
 		}
 	}
 	for policy := range NumPolicies {
-		run := must(Simulate(p, m, Options{Policy: policy, Pass: &st.Pass}))
+		run := must(Simulate(p, m, Options{Policy: policy, Pass: &st.Pass, Strict: true}))
 		checkRun(t, p, m, run)
 		if run.Makespan < st.Bound.Makespan() {
 			t.Fatalf("%v takes %d, below the bound %+v", policy, run.Makespan, st.Bound)
@@ -159,10 +159,22 @@ func TestFillerMakesUpForASlowCore(t *testing.T) {
 	p, m := multipole(60), must(cpuPlatform(2).Machine(0, 0))
 	st := must(Plan(p, m))
 	for _, slowdown := range [][]float64{{2, 1}, {1, 2}} {
-		run := must(Simulate(p, m, Options{Pass: &st.Pass, Slowdown: slowdown}))
+		run := must(Simulate(p, m, Options{Pass: &st.Pass, Slowdown: slowdown, Strict: true}))
 		if ideal := float64(st.Bound.Work) * 2 / 1.5; float64(run.Makespan) > 1.03*ideal {
 			t.Errorf("slowdown %v: %d ns, and %.0f is ideal", slowdown, run.Makespan, ideal)
 		}
+	}
+}
+
+func TestIdleWorkersRescueAnUpsetPlan(t *testing.T) {
+	b := newBuilder(1)
+	b.stage(plan.Translate, 0, 100, plan.UnitDiagonal32, 100e3, 0) // no filler
+	m := must(cpuPlatform(2).Machine(0, 0))
+	opt := Options{Pass: new(must(HEFT(&b.Problem, m))), Slowdown: []float64{3}}
+	rescued := must(Simulate(&b.Problem, m, opt)).Makespan
+	opt.Strict = true
+	if strict := must(Simulate(&b.Problem, m, opt)).Makespan; float64(rescued) > 0.53*float64(strict) {
+		t.Errorf("%d ns with rescue and %d without; half is ideal", rescued, strict)
 	}
 }
 
@@ -275,7 +287,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"deadlocks":               func(_ *Problem, o *Options) { slices.Reverse(o.Pass.Tasks); slices.Reverse(o.Pass.Slots) },
 	} {
 		p := multipole(1)
-		opt := Options{Pass: new(must(HEFT(p, m)))}
+		opt := Options{Pass: new(must(HEFT(p, m))), Strict: true}
 		spoil(p, &opt)
 		if _, err := Simulate(p, m, opt); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -40,6 +40,7 @@ func ParsePolicy(name string) (Policy, error) {
 type Options struct {
 	Policy Policy
 	Pass   *plan.Pass // for Planned: a schedule of the problem's tasks, in any order of its own
+	Strict bool       // for Planned: idle workers take no task out of turn, as in the plan's prediction
 
 	// Noise is the standard deviation of each task's time over its prediction,
 	// from 0 to 1. The factors are log-normal with mean 1, and depend only on
@@ -77,7 +78,7 @@ func Simulate(p *Problem, m *costmodel.Machine, opt Options) (*Run, error) {
 		if err != nil {
 			return nil, fmt.Errorf("schedule: %w", err)
 		}
-		if best = md.replay(l, stretch); len(best.started) < len(p.Tasks) {
+		if best = md.replay(l, !opt.Strict, stretch); len(best.started) < len(p.Tasks) {
 			return nil, errors.New("schedule: the plan deadlocks, since its order is not topological")
 		}
 	case Dynamic, Steal, Fixed:
