@@ -64,7 +64,7 @@ critical path 5 s 5 s 1.000
 work per worker 5.5 s 7 s 1.273
 makespan / lower bound 1.455 1.286
 tasks 6 6 1.000
-bytes across workers 2.0 KiB 2.1 KiB 1.033
+bytes across workers 2.01 KiB 2.07 KiB 1.033
 bytes over links 0 B 64 B -
 
 Parameters A B

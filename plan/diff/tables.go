@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fmmplan/fmm/internal/spell"
 	"github.com/fmmplan/fmm/plan/trace"
 )
 
@@ -55,7 +56,7 @@ func (r *Report) scheduleTable() table {
 		a, b := value(r.A), value(r.B)
 		t.add(name, format(a), format(b), ratio(b, a))
 	}
-	time := trace.FormatSeconds
+	time := spell.Seconds
 	add("makespan", time, func(s *Side) float64 { return s.Makespan })
 	if r.A.Source != trace.Predicted || r.B.Source != trace.Predicted {
 		add("predicted makespan", time, func(s *Side) float64 { return s.Predicted })
@@ -92,7 +93,7 @@ func (r *Report) kindTable() table {
 			cells := []string{"0", absent, absent, absent}
 			if j, found := slices.BinarySearchFunc(s.Kinds, kind, byOrder); found {
 				k := s.Kinds[j]
-				cells = []string{strconv.Itoa(k.Tasks), trace.FormatSeconds(k.Predicted), trace.FormatSeconds(k.Actual), ratio(k.Actual, k.Predicted)}
+				cells = []string{strconv.Itoa(k.Tasks), spell.Seconds(k.Predicted), spell.Seconds(k.Actual), ratio(k.Actual, k.Predicted)}
 			}
 			t.Rows[i].Cells = append(t.Rows[i].Cells, cells[:len(head)]...)
 		}
@@ -111,7 +112,7 @@ func (r *Report) workerTable() table {
 			}
 			w := s.Workers[i]
 			names = append(names, w.Name)
-			cells = append(cells, strconv.Itoa(w.Tasks), trace.FormatSeconds(w.Idle), fmt.Sprintf("%.1f%%", 100*w.Idle/max(s.Makespan, 1e-9)))
+			cells = append(cells, strconv.Itoa(w.Tasks), spell.Seconds(w.Idle), fmt.Sprintf("%.1f%%", 100*w.Idle/max(s.Makespan, 1e-9)))
 		}
 		t.add(append([]string{strings.Join(slices.Compact(names), " / ")}, cells...)...)
 	}
@@ -125,13 +126,4 @@ func ratio(x, y float64) string {
 	return fmt.Sprintf("%.3f", x/y)
 }
 
-func formatBytes(n float64) string {
-	if n < 1024 {
-		return fmt.Sprintf("%.0f B", n)
-	}
-	prefixes := "KMGTPE"
-	for n /= 1024; n >= 1024; n /= 1024 {
-		prefixes = prefixes[1:]
-	}
-	return fmt.Sprintf("%.1f %ciB", n, prefixes[0])
-}
+func formatBytes(n float64) string { return spell.Bytes(int64(n)) }

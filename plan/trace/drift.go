@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fmmplan/fmm/internal/spell"
 	"github.com/fmmplan/fmm/plan"
 )
 
@@ -69,7 +70,7 @@ func (d Drift) Far() bool {
 
 func (d Drift) String() string {
 	s := fmt.Sprintf("the product took %s, %.2f times the predicted %s",
-		FormatSeconds(d.Actual.Seconds()), float64(d.Actual)/float64(max(1, d.Planned)), FormatSeconds(d.Planned.Seconds()))
+		spell.Seconds(d.Actual.Seconds()), float64(d.Actual)/float64(max(1, d.Planned)), spell.Seconds(d.Planned.Seconds()))
 	if d.Cause != "" {
 		s += "; the largest difference is in " + d.Cause
 	}
@@ -93,19 +94,4 @@ func (t *Trace) Drift() Drift {
 		d.Cause = "waiting or the number of workers"
 	}
 	return d
-}
-
-// FormatSeconds writes a time to three digits, with its unit.
-func FormatSeconds(s float64) string {
-	switch a := math.Abs(s); {
-	case a >= 999.5:
-		return fmt.Sprintf("%.0f s", s)
-	case a >= 999.5e-3 || a == 0:
-		return fmt.Sprintf("%.3g s", s)
-	case a >= 999.5e-6:
-		return fmt.Sprintf("%.3g ms", s*1e3)
-	case a >= 999.5e-9:
-		return fmt.Sprintf("%.3g µs", s*1e6)
-	}
-	return fmt.Sprintf("%.3g ns", s*1e9)
 }
