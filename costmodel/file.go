@@ -66,7 +66,11 @@ func plainError(err error) error {
 	if list, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return errors.New(list.Errors[0])
 	}
-	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasSuffix(text, "cannot start any token") {
+		text += " (such as a tab or a backquote: YAML is indented with spaces)"
+	}
+	return errors.New(text)
 }
 
 // Marshal gives the text of p's platform file. Equal platforms give equal

@@ -65,6 +65,7 @@ func TestNonsenseNamesItsLine(t *testing.T) {
 		{"8 GB/s", "0 GB/s", "line 5: the bandwidth"},
 		{"latency: 500ns, ", "", `line 5: "latency" is missing`},
 		{"cores: 2", "cores: 2.5", "line 9: cores takes whole numbers"},
+		{"  memory", "\tmemory", "line 7: found character that cannot start any token (such as a tab"},
 		{"cores: 2", "cores: 0", "line 9: cores is 0"},
 		{"[4, 6]", "[4]", "line 9: the socket has 2 cores but lists 1"},
 		{"[4, 6]", "[4, 3]", "CPU 3 is listed twice"},

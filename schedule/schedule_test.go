@@ -31,7 +31,12 @@ func checkRun(t *testing.T, p *Problem, m *costmodel.Machine, run *Run) {
 		}
 	}
 	carried := make([]float64, len(m.Links))
+	free := make([]int64, len(m.Links))
 	for _, tr := range run.Transfers {
+		if tr.Start < free[tr.Link] {
+			t.Fatalf("%+v overlaps the transfer before it", tr)
+		}
+		free[tr.Link] = tr.Sent
 		if there, ok := at[block{tr.Task, tr.From}]; !ok || tr.Start < there {
 			t.Fatalf("%+v leaves before its data is there", tr)
 		}

@@ -8,7 +8,9 @@ type Transfer struct {
 	Task       int32 // whose output it is
 	From, To   int32
 	Bytes      int64
-	Start, End int64
+	Start, End int64 // from the first byte's leaving to the last one's arrival
+	Link       int32 // the first link of its route
+	Sent       int64 // when it leaves that link free
 }
 
 // traffic knows where each task's output is, and books the links that move it.
@@ -80,7 +82,7 @@ func (tr *traffic) fetch(t, to int32, now int64, book bool) (at, busy int64) {
 
 	// The head of the data waits for each link in turn; the slowest sets the pace.
 	var latency float64
-	first := start
+	transfer := Transfer{Task: t, From: from, To: to, Bytes: bytes}
 	tr.route = tr.machine.Route(tr.route[:0], int(from), int(to))
 	for i, l := range tr.route {
 		link := &tr.machine.Links[l]
@@ -91,7 +93,7 @@ func (tr *traffic) fetch(t, to int32, now int64, book bool) (at, busy int64) {
 			start, _ = tr.links[l].earliest(start, length)
 		}
 		if i == 0 {
-			first = start
+			transfer.Start, transfer.Link, transfer.Sent = start, l, start+length
 		}
 		at, busy = max(at, start+length), max(busy, length)
 		latency += link.Latency
@@ -100,7 +102,8 @@ func (tr *traffic) fetch(t, to int32, now int64, book bool) (at, busy int64) {
 	if book {
 		tr.copies[t] = append(tr.copies[t], arrival{to, at})
 		tr.used[to] += bytes
-		tr.transfers = append(tr.transfers, Transfer{t, from, to, bytes, first, at})
+		transfer.End = at
+		tr.transfers = append(tr.transfers, transfer)
 	}
 	return at, busy
 }
