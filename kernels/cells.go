@@ -1,27 +1,89 @@
 package kernels
 
+import "unsafe"
+
 // Butterfly applies the unnormalised Walsh-Hadamard transform to each group of src:
 // dst[l] = Σ_o (-1)^popcount(l&o)·src[o], added to dst if add is set. The length of src is a multiple of Cell,
 // and dst may be src.
 func Butterfly[T Float](dst, src []T, add bool) {
-	butterflyGo(dst, src, add)
+	if !vector {
+		butterflyGo(dst, src, add)
+		return
+	}
+	for at := 0; at < len(src); at += streamValues {
+		var args cellArgs
+		n := min(streamValues, len(src)-at)
+		args.dst, args.a = start(dst[at:], n), start(src[at:], n)
+		args.cells, args.add = wholeCells(n), add
+		butterflyVector(&args, sizeOf[T]())
+	}
 }
 
 // Mirror sets dst[l] = ((1-i)·src[l] + (1+i)·src[7-l])/2 in each cell of src. dst may be src.
 func Mirror[T Float](dst, src []T) {
-	mirrorGo(dst, src)
+	if !vector {
+		mirrorGo(dst, src)
+		return
+	}
+	for at := 0; at < len(src); at += streamValues {
+		var args cellArgs
+		n := min(streamValues, len(src)-at)
+		args.dst, args.a = start(dst[at:], n), start(src[at:], n)
+		args.cells = wholeCells(n)
+		mirrorVector(&args, sizeOf[T]())
+	}
 }
 
 // MulAdd sets dst to the complex product a·b in each cell of b, or adds the product if add is set.
 // dst may be a or b.
 func MulAdd[T Float](dst, a, b []T, add bool) {
-	mulAddGo(dst, a, b, add)
+	if !vector {
+		mulAddGo(dst, a, b, add)
+		return
+	}
+	for at := 0; at < len(b); at += streamValues {
+		var args cellArgs
+		n := min(streamValues, len(b)-at)
+		args.dst, args.a, args.b = start(dst[at:], n), start(a[at:], n), start(b[at:], n)
+		args.cells, args.add = wholeCells(n), add
+		mulAddVector(&args, sizeOf[T]())
+	}
 }
 
 // SumLanes adds scale times the sum of the lanes of the cell at src[i*stride:] to (re[i], im[i]), for each i
 // below len(re).
 func SumLanes[T Float](re, im []float64, src []T, stride int, scale float64) {
-	sumLanesGo(re, im, src, stride, scale)
+	if !vector {
+		sumLanesGo(re, im, src, stride, scale)
+		return
+	}
+	for i := 0; i < len(re); i += streamValues / Cell {
+		var args sumArgs
+		n := min(streamValues/Cell, len(re)-i)
+		args.re, args.im, args.src = start(re[i:], n), start(im[i:], n), start(src[i*stride:], (n-1)*stride+Cell)
+		args.stride, args.cells, args.scale = stride*sizeOf[T](), n, scale
+		sumLanesVector(&args, sizeOf[T]())
+	}
+}
+
+type cellArgs struct {
+	dst, a, b unsafe.Pointer
+	cells     int
+	add       bool
+}
+
+type sumArgs struct {
+	re, im, src unsafe.Pointer
+	stride      int // in bytes
+	cells       int
+	scale       float64
+}
+
+func wholeCells(values int) int {
+	if values%Cell != 0 {
+		panic("kernels: length is not a multiple of Cell")
+	}
+	return values / Cell
 }
 
 func butterflyGo[T Float](dst, src []T, add bool) {

@@ -8,3 +8,5 @@
 // the indices in lists of terms, rows and runs are trusted. Results are deterministic, and the bits of an output
 // do not depend on how rows or targets are split among calls.
 package kernels
+
+//go:generate go run -C gen .

@@ -11,18 +11,24 @@ const (
 	// Cell is the number of values in a cell.
 	Cell = 2 * Lanes
 	// Version changes whenever the speed of a kernel does, so that stored calibrations expire.
-	Version = 1
+	Version = 2
 )
 
 // Name returns the instruction set in use: "avx2" or "go".
-func Name() string { return "go" }
+func Name() string {
+	if vector {
+		return "avx2"
+	}
+	return "go"
+}
+
+const cacheLine = 64
 
 // Aligned returns n zeros that start on a 64-byte boundary.
 func Aligned[T Float](n int) []T {
-	const line = 64
-	size := int(unsafe.Sizeof(T(0)))
-	buf := make([]T, n+line/size)
-	skip := int(-uintptr(unsafe.Pointer(&buf[0]))%line) / size
+	size := sizeOf[T]()
+	buf := make([]T, n+cacheLine/size)
+	skip := int(-uintptr(unsafe.Pointer(&buf[0]))%cacheLine) / size
 	return buf[skip : skip+n : skip+n]
 }
 
@@ -35,3 +41,27 @@ type View[T Float] struct {
 
 func groupAt[T Float](s []T, at int) *[Lanes]T { return (*[Lanes]T)(s[at:]) }
 func cellAt[T Float](s []T, at int) *[Cell]T   { return (*[Cell]T)(s[at:]) }
+
+// The scheduler cannot interrupt assembly, so long work is cut into calls of about 100 µs at most.
+const (
+	// streamValues bounds the values of a call that may wait for memory.
+	streamValues = 1 << 15
+	// callProducts bounds the multiply-adds of a call that works from cache.
+	callProducts = 1 << 21
+)
+
+// partsWithin returns how many of n parts, each of the given cost, to do in one call: at least one.
+func partsWithin(budget, n, cost int) int {
+	if n*cost <= budget {
+		return n
+	}
+	return max(1, budget/cost)
+}
+
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// start returns the address of s, after checking that it holds n > 0 elements.
+func start[E any](s []E, n int) unsafe.Pointer {
+	_ = s[n-1]
+	return unsafe.Pointer(unsafe.SliceData(s))
+}

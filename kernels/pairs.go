@@ -2,7 +2,7 @@ package kernels
 
 import (
 	"math"
-	"math/cmplx"
+	"unsafe"
 )
 
 // Form says which sources a block has and whether it wants the gradient beside the potential.
@@ -16,7 +16,7 @@ const (
 )
 
 // PairScratch is the number of values that Block.Scratch must hold.
-const PairScratch = 16384
+const PairScratch = 8192
 
 // Block describes one call of Pairs.
 type Block[T Float] struct {
@@ -53,59 +53,110 @@ func (f Form) planes() (in, out int) {
 }
 
 // Pairs sums the near interactions of a block. With g(r) = exp(iKr)/r, a source at y with charge u and dipole p
-// gives the potential u·g + p·∇_y g, and the gradient of that at the target. Pairs with r² = 0 are skipped.
+// gives the potential u·g + p·∇_y g, and the gradient of that at the target. Pairs are skipped if r² is zero;
+// they may be if it is subnormal.
 func Pairs[T Float](b *Block[T]) {
-	pairsGo(b)
+	switch {
+	case b.NumSources%Lanes != 0:
+		panic("kernels: NumSources is not a multiple of Lanes")
+	case b.Form&(Charges|Dipoles) == 0:
+		panic("kernels: form has no sources")
+	case min(b.NumTargets, b.NumSources, b.RHS) <= 0:
+	case vector:
+		pairsInStages(b)
+	default:
+		pairsGo(b)
+	}
 }
 
-// Short reports whether Pairs takes its cheaper path, without range reduction, for these arguments.
+// Short reports whether Pairs takes its cheaper path, without range reduction, for these arguments and the form
+// Charges.
 func Short(k complex128, reach, eps float64) bool {
-	return k == 0
+	return shortPhase(k, reach, eps, 8) != nil
 }
 
-func pairsGo[T Float](b *Block[T]) {
+// The assembly works on items in Scratch: one target against one vector of sources.
+const (
+	itemVectors = 4
+	tileTargets = 4
+	// batchItems fill 20 KiB of the first-level cache.
+	batchItems = 20 << 10 / (itemVectors * vectorBytes)
+	// slackItems may be touched after the last.
+	slackItems = 8
+)
+
+// pairArgs describes a batch of targets against a chunk of sources. Strides are in bytes.
+type pairArgs struct {
+	items, targets, sources, strengths, out unsafe.Pointer
+	targetStride, sourceStride, outStride   int
+	numTargets, vectors, numItems           int
+	phase                                   *phasePolynomial
+	exp                                     *float64
+	expTerms, form                          int
+	// halfTurns and octaves are the phase and the binary logarithm of the damping for each unit of distance.
+	k, kIm, halfTurns, octaves float64
+	scale, gradientScale       float64
+	damped                     bool
+}
+
+// prepare chooses the polynomials for a kernel, and reports whether they are those of the short path.
+func (a *pairArgs) prepare(form Form, k complex128, reach, eps float64, size int) (short bool) {
+	a.form, a.k, a.kIm, a.damped = int(form), real(k), imag(k), imag(k) != 0
+	if form == Charges {
+		if a.phase = shortPhase(k, reach, eps, size); a.phase != nil {
+			return true
+		}
+	}
+	if a.damped {
+		eps /= 2
+		exp := powerOfTwo(eps, size)
+		a.exp, a.expTerms, a.octaves = &exp[0], len(exp), -imag(k)*math.Log2E
+	}
+	a.phase, a.halfTurns = longPhase(eps, size), real(k)/math.Pi
+	return false
+}
+
+// pairsInStages fills Scratch with distances, turns them into values of g, and sums those for each right-hand
+// side. The chunks of sources do not depend on the targets, so neither does the order of any sum.
+func pairsInStages[T Float](b *Block[T]) {
+	size := sizeOf[T]()
 	in, out := b.Form.planes()
-	ik := complex(-imag(b.K), real(b.K))
-	for i := range b.NumTargets {
-		for j := range b.NumSources {
-			var n [3]float64
-			for a := range n {
-				n[a] = float64(b.Targets[a*b.TargetStride+i] - b.Sources[a*b.SourceStride+j])
+	_ = b.Targets[2*b.TargetStride+b.NumTargets-1]
+	_ = b.Sources[2*b.SourceStride+b.NumSources-1]
+	_ = b.Strengths[(b.RHS*in-1)*b.SourceStride+b.NumSources-1]
+	_ = b.Out[(b.RHS*out-1)*b.OutStride+b.NumTargets-1]
+
+	var args pairArgs
+	short := args.prepare(b.Form, b.K, b.Reach, b.Eps, size)
+	scratch := start(b.Scratch, ((batchItems+slackItems)*itemVectors*vectorBytes+cacheLine)/size)
+	args.items = unsafe.Add(scratch, -uintptr(scratch)%cacheLine)
+	args.targetStride, args.sourceStride, args.outStride = b.TargetStride*size, b.SourceStride*size, b.OutStride*8
+	args.scale, args.gradientScale = b.Scale, b.GradientScale
+
+	lanes := vectorBytes / size
+	most := batchItems / tileTargets * lanes
+	for j, chunks := 0, (b.NumSources+most-1)/most; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
+		args.sources, args.vectors = unsafe.Pointer(&b.Sources[j]), (b.NumSources-j)/lanes/chunks
+		batch := batchItems / tileTargets / args.vectors * tileTargets
+		for i := 0; i < b.NumTargets; i += batch {
+			args.targets, args.numTargets = unsafe.Pointer(&b.Targets[i]), min(batch, b.NumTargets-i)
+			args.numItems = args.numTargets * args.vectors
+			distancesVector(&args, size)
+			if short {
+				shortValuesVector(&args, size)
+			} else {
+				longValuesVector(&args, size)
 			}
-			r := math.Sqrt(n[0]*n[0] + n[1]*n[1] + n[2]*n[2])
-			if r == 0 {
-				continue
+			if args.damped {
+				dampValuesVector(&args, size)
 			}
-			inv := complex(1/r, 0)
-			g := cmplx.Exp(ik*complex(r, 0)) * inv
-			h := g * (ik - inv)
 			for q := range b.RHS {
-				var u, pn complex128
-				var p [3]complex128
-				at := q*in*b.SourceStride + j
-				next := func() complex128 {
-					at += 2 * b.SourceStride
-					return complex(float64(b.Strengths[at-2*b.SourceStride]), float64(b.Strengths[at-b.SourceStride]))
-				}
-				add := func(plane int, v complex128, scale float64) {
-					b.Out[(q*out+plane)*b.OutStride+i] += scale * real(v)
-					b.Out[(q*out+plane+1)*b.OutStride+i] += scale * imag(v)
-				}
-				if b.Form&Charges != 0 {
-					u = next()
-				}
-				if b.Form&Dipoles != 0 {
-					for a := range p {
-						p[a] = next()
-						pn += p[a] * complex(n[a]/r, 0)
-					}
-				}
-				add(0, u*g-h*pn, b.Scale)
-				if b.Form&Gradient != 0 {
-					radial := u*h + (3*h*inv-ik*ik*g)*pn
-					for a := range p {
-						add(2+2*a, radial*complex(n[a]/r, 0)-h*inv*p[a], b.GradientScale)
-					}
+				args.strengths = unsafe.Pointer(&b.Strengths[q*in*b.SourceStride+j])
+				args.out = unsafe.Pointer(&b.Out[q*out*b.OutStride+i])
+				if b.Form == Charges {
+					chargeSumsVector(&args, size)
+				} else {
+					derivativeSumsVector(&args, size)
 				}
 			}
 		}

@@ -1,0 +1,134 @@
+package kernels
+
+import (
+	"fmt"
+	"testing"
+)
+
+func aligned[T Float](n int) []T { return fill(newSource(), Aligned[T](n)) }
+
+// measure times call and reports the nanoseconds for each of its units of work.
+func measure(b *testing.B, name string, units int, unit string, call func()) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			call()
+		}
+		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*units), "ns/"+unit)
+	})
+}
+
+func benchBoth(b *testing.B, single, double func(*testing.B)) {
+	b.Run("float32", single)
+	b.Run("float64", double)
+}
+
+func BenchmarkPairs(b *testing.B) { benchBoth(b, benchPairs[float32], benchPairs[float64]) }
+
+func benchPairs[T Float](b *testing.B) {
+	eps := map[int]float64{4: 1e-4, 8: 1e-8}[sizeOf[T]()]
+	for _, c := range []struct {
+		name                  string
+		form                  Form
+		targets, sources, rhs int
+		k                     complex128
+		eps                   float64
+	}{
+		{"plain", Charges, 20, 240, 1, 3, eps},
+		{"tight", Charges, 20, 240, 1, 3, eps * eps * 100},
+		{"21x24", Charges, 21, 24, 1, 3, eps},
+		{"21x64", Charges, 21, 64, 1, 3, eps},
+		{"short", Charges, 20, 240, 1, 0.4, eps},
+		{"short21x24", Charges, 21, 24, 1, 0.4, eps},
+		{"static", Charges, 20, 240, 1, 0, eps},
+		{"damped", Charges, 20, 240, 1, 3 + 1i, eps},
+		{"8rhs", Charges, 20, 240, 8, 3, eps},
+		{"dipoles", Charges | Dipoles, 20, 240, 1, 3, eps},
+		{"gradient", Charges | Gradient, 20, 240, 1, 3, eps},
+		{"all", Charges | Dipoles | Gradient, 20, 240, 1, 3, eps},
+	} {
+		block := newBlock[T](newSource(), c.form, c.targets, c.sources, c.rhs)
+		block.K, block.Eps, block.SourceStride = c.k, c.eps, c.sources
+		block.Sources, block.Strengths = aligned[T](len(block.Sources)), aligned[T](len(block.Strengths))
+		measure(b, c.name, c.targets*c.sources, "pair", func() { Pairs(block) })
+	}
+}
+
+func BenchmarkGemm(b *testing.B) { benchBoth(b, benchGemm[float32], benchGemm[float64]) }
+
+func benchGemm[T Float](b *testing.B) {
+	shapes := func(name string, kernel func(c, a, b View[T], m, n, k int, add bool), factor, element int, shapes [][3]int) {
+		for _, shape := range shapes {
+			m, n, k := shape[0], shape[1], shape[2]
+			view := func(rows, cols, element int) View[T] {
+				return View[T]{aligned[T](rows * cols * element), cols * element, element}
+			}
+			c, x, y := view(m, n, element), view(m, k, factor), view(k, n, element)
+			measure(b, fmt.Sprintf("%s%dx%dx%d", name, m, n, k), m*n*k*element, "fma", func() { kernel(c, x, y, m, n, k, false) })
+		}
+	}
+	shapes("", Gemm[T], 1, Lanes, [][3]int{{2, 32, 20}, {8, 32, 20}, {64, 5, 64}, {128, 16, 128}, {250, 30, 400}})
+	shapes("lane", LaneGemm[T], Lanes, Cell, [][3]int{{9, 6, 5}, {20, 12, 12}, {100, 60, 60}, {20, 1, 32}, {20, 4, 200}})
+}
+
+func BenchmarkDiagonal(b *testing.B) { benchBoth(b, benchDiagonal[float32], benchDiagonal[float64]) }
+
+// benchDiagonal translates block after block of a sheet or a slab of boxes, in fields larger than the caches.
+func benchDiagonal[T Float](b *testing.B) {
+	for _, c := range []struct {
+		name                string
+		side, height, cells int
+	}{{"surface", 8, 1, 30}, {"surface", 8, 1, 500}, {"volume", 4, 6, 30}} {
+		const numOps, fieldValues = 343, 1 << 24
+		x := Translation[T]{NumOps: numOps, To: c.cells, Planes: 1, Ops: aligned[T](numOps * c.cells * Cell)}
+		span := c.side + 4
+		for row := range c.side * c.side * c.height {
+			i, j, k := row%c.side+2, row/c.side%c.side+2, row/c.side/c.side
+			for near := range 36 * c.height {
+				si, sj, sk := i&^1-2+near%6, j&^1-2+near/6%6, near/36
+				if max(si-i, i-si, sj-j, j-sj, sk-k, k-sk) > 1 {
+					op := (si - i + 3) + 7*(sj-j+3) + 49*((sk-k+7)%7)
+					x.Terms = append(x.Terms, Term{uint32((si + span*(sj+span*sk)) * c.cells), uint32(op)})
+				}
+			}
+			x.Rows = append(x.Rows, Row{uint32(row * c.cells), uint32(len(x.Terms))})
+		}
+		src, dst, block, at := aligned[T](fieldValues), aligned[T](fieldValues), span*span*c.height*c.cells*Cell, 0
+		measure(b, fmt.Sprint(c.name, c.cells), len(x.Terms)*c.cells*Lanes, "direction", func() {
+			x.Src, x.Dst = src[at:], dst[at:]
+			Diagonal(&x)
+			if at += block; at+block > fieldValues {
+				at = 0
+			}
+		})
+	}
+}
+
+func BenchmarkStreams(b *testing.B) { benchBoth(b, benchStreams[float32], benchStreams[float64]) }
+
+func benchStreams[T Float](b *testing.B) {
+	const points, groups, n = 20, 32, 32 * Cell
+	table, x, y, sums := aligned[T](points*n), aligned[T](3*n), aligned[T](n), make([]float64, 2*points)
+	eps := map[int]float64{4: 4e-5, 8: 1e-9}[sizeOf[T]()]
+	for i, damp := range []T{0, 0.1} {
+		measure(b, []string{"Waves", "WavesDamped"}[i], points*groups*Lanes, "value", func() {
+			Waves(table, groups*Lanes, y[:points], y[points:], y[2*points:], x[:3*groups*Lanes], 0.125, damp, eps)
+		})
+	}
+	measure(b, "Butterfly", n/Cell, "cell", func() { Butterfly(table, y, false) })
+	measure(b, "Mirror", n/Cell, "cell", func() { Mirror(table, y) })
+	measure(b, "MulAdd", n/Cell, "cell", func() { MulAdd(table, x, y, true) })
+	measure(b, "SumLanes", points, "cell", func() { SumLanes(sums[:points], sums[points:], y, Cell, 1) })
+
+	terms := make([]Term, points)
+	for i := range terms {
+		terms[i] = Term{uint32(7 * i), uint32(i % 4 * 7)}
+	}
+	measure(b, "Pick", points*7, "group", func() { Pick(table, 7*Lanes, x, y, terms, 7) })
+	measure(b, "Place", points*7, "group", func() { Place(x, table, 7*Lanes, y, terms, 7) })
+
+	src, maps, runs := aligned[float64](5*400), make([]Affine, 5), make([]Run, 6)
+	for i := range runs {
+		runs[i] = Run{int32(60 * i), int32(60*i + 35)}
+	}
+	measure(b, "Gather", 5*6*35, "value", func() { Gather(table, 232, src, 400, maps, runs) })
+}

@@ -1,0 +1,52 @@
+package main
+
+// gather copies a group of every plane before it moves on, so that only the loop over a run has a varying count.
+func gather(e *emitter) {
+	const runBytes, affineBytes = 8, 24
+	dst, run, dstStride, srcStride := e.arg("dst"), e.arg("runs"), e.arg("dstStride"), e.arg("srcStride")
+	eachPlane := func(body func(affine, to gp)) {
+		affine, to := e.arg("maps"), e.copyOf(dst)
+		e.repeat(e.arg("planes"), 1, func() {
+			body(affine, to)
+			e.ADDQ(imm(affineBytes), affine)
+			e.ADDQ(dstStride, to)
+		})
+	}
+	e.repeat(e.arg("numRuns"), 1, func() {
+		lo, left := e.GP64(), e.GP64()
+		e.MOVLQSX(member(run, "Run_Lo"), lo)
+		e.MOVLQSX(member(run, "Run_Hi"), left)
+		e.SUBQ(lo, left)
+		src := e.address(indexed(e.arg("src"), lo, 8))
+		e.repeat(left, groupLanes, func() {
+			from := e.copyOf(src)
+			eachPlane(func(affine, to gp) {
+				shift, scale, v := e.vector().AsY(), e.vector().AsY(), e.vector()
+				e.VBROADCASTSD(member(affine, "Affine_Shift"), shift)
+				e.VBROADCASTSD(member(affine, "Affine_Scale"), scale)
+				for l := 0; l < groupLanes; l += 4 {
+					e.VMOVUPD(at(from, 8*l), v.AsY())
+					e.VSUBPD(shift, v.AsY(), v.AsY())
+					e.VMULPD(scale, v.AsY(), v.AsY())
+					if e.single() {
+						e.VCVTPD2PSY(v.AsY(), v.AsX())
+					}
+					e.move(byPrecision(e, v.AsX(), v.AsY()), at(to, l*e.size))
+				}
+				e.ADDQ(srcStride, from)
+			})
+			e.ADDQ(imm(8*groupLanes), src)
+			e.ADDQ(imm(e.group()), dst)
+		})
+		// left is now minus the number of values copied past the run.
+		e.LEAQ(indexed(dst, left, e.size), dst)
+		e.ADDQ(imm(runBytes), run)
+	})
+	eachPlane(func(affine, to gp) {
+		fill := e.vector()
+		e.spread(member(affine, "Affine_Fill"), fill)
+		for i := range e.perGroup() {
+			e.move(fill, at(to, i*e.width))
+		}
+	})
+}

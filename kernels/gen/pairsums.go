@@ -1,0 +1,221 @@
+package main
+
+import "slices"
+
+// The bits of kernels.Form.
+const (
+	charges = 1 << iota
+	dipoles
+	gradient
+)
+
+func (e *emitter) itemValue(item gp, i int) complexVec {
+	return complexVec{e.item(item, i, itemRe), e.item(item, i, itemIm)}
+}
+
+// chargeSums adds the potential of the charges of one right-hand side to each target.
+func chargeSums(e *emitter) {
+	item, out, outStride, stride := e.arg("items"), e.arg("out"), e.arg("outStride"), e.arg("sourceStride")
+	scale := e.field("scale")
+	eachTile(e, func(n int) {
+		re, im, charge := e.zeros(n), e.zeros(n), e.arg("strengths")
+		e.repeat(e.arg("vectors"), 1, func() {
+			u := e.complexLoaded(complexVec{at(charge, 0), indexed(charge, stride, 1)})
+			g := e.vectors(n)
+			for t := range n {
+				e.move(e.item(item, t, itemRe), g[t])
+				e.addMul(g[t], u.re, re[t])
+				e.addMul(g[t], u.im, im[t])
+			}
+			for t := range n {
+				e.move(e.item(item, t, itemIm), g[t])
+				e.subMul(g[t], u.im, re[t])
+				e.addMul(g[t], u.re, im[t])
+			}
+			e.ADDQ(imm(e.width), charge)
+			e.ADDQ(imm(n*e.itemBytes()), item)
+		})
+		planes, _ := e.strided(out, outStride, 2)
+		for p, sums := range [][]vec{re, im} {
+			if n == tileTargets {
+				e.addTotals(sums, scale, planes[p])
+				continue
+			}
+			var dst []mem
+			for t := range n {
+				dst = append(dst, planes[p].Offset(8*t))
+			}
+			e.scatterTotals(sums, slices.Repeat([]mem{scale}, n), dst)
+		}
+		e.ADDQ(imm(8*n), out)
+	})
+}
+
+// derivative emits the sums of one target in a form with dipoles or a gradient. With d the target less the source,
+//
+//	m = d/r²,  ε = 1 - iKr,  s = p·m,  w = u + ε·s,
+//	potential = g·w,  gradient = (g·ε/r²)·p - g·(ε·(w + s) + s)·m.
+//
+// No intermediate grows faster than the result as r shrinks, and for real K a product with ε takes two operations.
+type derivative struct {
+	*emitter
+	form   int
+	damped bool
+	// target, k, and for a damped kernel kIm and decay = Im K·r, are slots.
+	target        [3]mem
+	k, kIm, decay mem
+}
+
+// derivativeSums adds the results of one right-hand side to each target, for every form but plain charges.
+func derivativeSums(e *emitter) {
+	e.reserveSlots(6)
+	d := derivative{emitter: e, target: [3]mem{e.slot(), e.slot(), e.slot()}, k: e.slot(), kIm: e.slot(), decay: e.slot()}
+	e.scope(func() {
+		e.move(e.parameter("k"), d.k)
+		e.move(e.parameter("kIm"), d.kIm)
+	})
+	forms := []int{charges | dipoles | gradient, charges | gradient, dipoles, charges | dipoles, dipoles | gradient}
+	e.choose(e.field("form"), forms, func(form int) {
+		e.either("damped", func(damped bool) {
+			d.form, d.damped = form, damped
+			d.eachTarget()
+		})
+	})
+}
+
+func (d derivative) eachTarget() {
+	tile, target, out := d.local(d.field("items")), d.local(d.field("targets")), d.local(d.field("out"))
+	left := d.local(d.field("numTargets"))
+	d.repeat(left, tileTargets, func() {
+		n := d.copyOf(imm(tileTargets))
+		d.CMPQ(left, n)
+		d.CMOVQLT(left, n)
+		itemStep, first := d.GP64(), d.local(tile)
+		d.IMUL3Q(imm(d.itemBytes()), n, itemStep)
+		d.repeat(d.local(n), 1, func() {
+			coordinates, _ := d.strided(d.copyOf(target), d.arg("targetStride"), 3)
+			for axis, m := range coordinates {
+				d.scope(func() {
+					v := d.vector()
+					d.broadcast(m, v)
+					d.move(v, d.target[axis])
+				})
+			}
+			d.sumTarget(d.copyOf(first), itemStep, out)
+			d.ADDQ(imm(d.itemBytes()), first)
+			d.ADDQ(imm(d.size), target)
+			d.ADDQ(imm(8), out)
+		})
+		d.IMULQ(d.field("vectors"), itemStep)
+		d.ADDQ(itemStep, tile)
+	})
+}
+
+func (d derivative) sumTarget(item, itemStep gp, out mem) {
+	stride := d.arg("sourceStride")
+	sources, sourceBases := d.strided(d.arg("sources"), stride, 3)
+	planes, strengthBases := d.strided(d.arg("strengths"), stride, 2*(d.form&charges)+3*(d.form&dipoles))
+	var strengths []complexVec
+	for pair := range slices.Chunk(planes, 2) {
+		strengths = append(strengths, complexVec{pair[0], pair[1]})
+	}
+	sums := d.zeros(2 + 6*(d.form&gradient/gradient))
+	var results []complexVec
+	for pair := range slices.Chunk(sums, 2) {
+		results = append(results, complexVec{pair[0], pair[1]})
+	}
+	d.repeat(d.arg("vectors"), 1, func() {
+		d.addItem(item, sources, strengths, results[0], results[1:])
+		d.advance(imm(d.width), slices.Concat(sourceBases, strengthBases)...)
+		d.ADDQ(itemStep, item)
+	})
+	dst, _ := d.strided(d.copyOf(out), d.arg("outStride"), len(sums))
+	scales := slices.Repeat([]mem{d.field("gradientScale")}, len(sums))
+	scales[0], scales[1] = d.field("scale"), d.field("scale")
+	for i := 0; i < len(sums); i += 4 {
+		end := min(i+4, len(sums))
+		d.scatterTotals(sums[i:end], scales[i:end], dst[i:end])
+	}
+}
+
+// finishEpsilon adds (ε-1)·z to dst, given the phase Re K·r.
+func (d derivative) finishEpsilon(phase vec, z, dst complexVec) {
+	d.addMul(z.im, phase, dst.re)
+	d.subMul(z.re, phase, dst.im)
+	if d.damped {
+		d.addMul(d.decay, z.re, dst.re)
+		d.addMul(d.decay, z.im, dst.im)
+	}
+}
+
+func (d derivative) sum(a, b, dst complexVec) {
+	d.add(a.re, b.re, dst.re)
+	d.add(a.im, b.im, dst.im)
+}
+
+func (d derivative) addItem(item gp, sources []mem, strengths []complexVec, potential complexVec, grad []complexVec) {
+	g, phase := d.itemValue(item, 0), d.loaded(d.item(item, 0, itemDistance))
+	m, s, w := d.vectors(3), d.complexVector(), d.complexVector()
+	if d.damped {
+		d.mul(d.kIm, phase, m[0])
+		d.move(m[0], d.decay)
+	}
+	d.mul(d.k, phase, phase)
+	q := m[2]
+	d.move(d.item(item, 0, itemInverse), q)
+	d.mul(q, q, q)
+	u, p := strengths[0], strengths[d.form&charges:]
+	if len(p) > 0 && len(grad) > 0 {
+		d.move(g.re, s.re)
+		d.move(g.im, s.im)
+		d.move(s.re, w.re)
+		d.move(s.im, w.im)
+		d.finishEpsilon(phase, s, w)
+		d.mul(q, w.re, w.re)
+		d.mul(q, w.im, w.im)
+		for axis := range p {
+			d.move(p[axis].re, s.re)
+			d.move(p[axis].im, s.im)
+			d.addProduct(s, w, grad[axis])
+		}
+	}
+	for axis := range m {
+		d.move(d.target[axis], w.re)
+		d.sub(sources[axis], w.re, w.re)
+		d.mul(q, w.re, m[axis])
+	}
+	if len(p) == 0 {
+		d.move(u.re, w.re)
+		d.move(u.im, w.im)
+		d.product(g, w, s)
+		d.sum(s, potential, potential)
+		d.move(s.re, w.re)
+		d.move(s.im, w.im)
+		d.finishEpsilon(phase, s, w)
+	} else {
+		d.mul(p[0].re, m[0], s.re)
+		d.mul(p[0].im, m[0], s.im)
+		for axis := 1; axis < 3; axis++ {
+			d.addMul(p[axis].re, m[axis], s.re)
+			d.addMul(p[axis].im, m[axis], s.im)
+		}
+		if d.form&charges != 0 {
+			d.sum(u, s, w)
+		} else {
+			d.move(s.re, w.re)
+			d.move(s.im, w.im)
+		}
+		d.finishEpsilon(phase, s, w)
+		d.addProduct(g, w, potential)
+		if len(grad) > 0 {
+			d.sum(s, w, w)
+			d.sum(w, s, s)
+			d.finishEpsilon(phase, w, s)
+			d.product(g, s, w)
+		}
+	}
+	for axis := range grad {
+		d.subMul(m[axis], w.re, grad[axis].re)
+		d.subMul(m[axis], w.im, grad[axis].im)
+	}
+}

@@ -1,0 +1,280 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// This file hides precision and width. Operands are in the assembler's order, with the destination last.
+
+// scope runs body and frees the vector registers and slots that it took.
+func (e *emitter) scope(body func()) {
+	taken, slots := e.taken, e.slots
+	body()
+	e.taken, e.slots = taken, slots
+}
+
+func (e *emitter) vector() vec {
+	if e.taken == vectorRegisters {
+		panic("out of vector registers")
+	}
+	e.taken++
+	spec := map[int]reg.Spec{16: reg.S128, 32: reg.S256}[e.width]
+	return reg.Vector.Lookup(reg.Index(e.taken-1), spec).(vec)
+}
+
+func (e *emitter) vectors(n int) []vec {
+	v := make([]vec, n)
+	for i := range v {
+		v[i] = e.vector()
+	}
+	return v
+}
+
+// zeros returns n new registers that hold zero.
+func (e *emitter) zeros(n int) []vec {
+	v := e.vectors(n)
+	for _, r := range v {
+		e.VXORPS(r, r, r)
+	}
+	return v
+}
+
+// loaded returns a new register that holds src.
+func (e *emitter) loaded(src op) vec {
+	v := e.vector()
+	e.move(src, v)
+	return v
+}
+
+// reserveSlots makes room on the stack for n aligned vectors.
+func (e *emitter) reserveSlots(n int) {
+	e.frame, e.slots = e.address(e.AllocLocal((n+1)*e.width).Offset(e.width-1)), n
+	e.ANDQ(imm(-e.width), e.frame)
+}
+
+func (e *emitter) slot() mem {
+	if e.slots == 0 {
+		panic("out of vector slots")
+	}
+	e.slots--
+	return at(e.frame, e.slots*e.width)
+}
+
+// keep moves src to a register if one is free, or else to a slot.
+func (e *emitter) keep(src vec) op {
+	if e.taken < vectorRegisters {
+		return e.loaded(src)
+	}
+	m := e.slot()
+	e.move(src, m)
+	return m
+}
+
+// hold moves a constant to a register if one is free.
+func (e *emitter) hold(m mem) op {
+	if e.taken < vectorRegisters {
+		return e.loaded(m)
+	}
+	return m
+}
+
+// constant returns a vector in memory that repeats the values.
+func (e *emitter) constant(values ...float64) mem {
+	key := fmt.Sprint(e.size, values)
+	if m, ok := e.constants[key]; ok {
+		return m
+	}
+	m := e.StaticGlobal(fmt.Sprint("constant", len(e.constants)))
+	e.DataAttributes(attr.RODATA | attr.NOPTR)
+	for i := range e.width / e.size {
+		if v := values[i%len(values)]; e.single() {
+			e.AppendDatum(operand.U32(math.Float32bits(float32(v))))
+		} else {
+			e.AppendDatum(operand.U64(math.Float64bits(v)))
+		}
+	}
+	e.constants[key] = m
+	return m
+}
+
+func byPrecision[F any](e *emitter, single, double F) F {
+	if e.single() {
+		return single
+	}
+	return double
+}
+
+func (e *emitter) move(src, dst op)      { e.VMOVUPS(src, dst) }
+func (e *emitter) add(a, b, dst op)      { byPrecision(e, e.VADDPS, e.VADDPD)(a, b, dst) }
+func (e *emitter) mul(a, b, dst op)      { byPrecision(e, e.VMULPS, e.VMULPD)(a, b, dst) }
+func (e *emitter) max(a, b, dst op)      { byPrecision(e, e.VMAXPS, e.VMAXPD)(a, b, dst) }
+func (e *emitter) min(a, b, dst op)      { byPrecision(e, e.VMINPS, e.VMINPD)(a, b, dst) }
+func (e *emitter) sqrt(a, dst op)        { byPrecision(e, e.VSQRTPS, e.VSQRTPD)(a, dst) }
+func (e *emitter) sameBits(a, b, dst op) { byPrecision(e, e.VPCMPEQD, e.VPCMPEQQ)(a, b, dst) }
+
+// sub sets dst = b - a.
+func (e *emitter) sub(a, b, dst op) { byPrecision(e, e.VSUBPS, e.VSUBPD)(a, b, dst) }
+
+// div sets dst = b / a.
+func (e *emitter) div(a, b, dst op) { byPrecision(e, e.VDIVPS, e.VDIVPD)(a, b, dst) }
+
+// addMul sets dst += a·b.
+func (e *emitter) addMul(a, b, dst op) { byPrecision(e, e.VFMADD231PS, e.VFMADD231PD)(a, b, dst) }
+
+// subMul sets dst -= a·b.
+func (e *emitter) subMul(a, b, dst op) { byPrecision(e, e.VFNMADD231PS, e.VFNMADD231PD)(a, b, dst) }
+
+// mulLess sets dst = a·b - dst.
+func (e *emitter) mulLess(a, b, dst op) { byPrecision(e, e.VFMSUB231PS, e.VFMSUB231PD)(a, b, dst) }
+
+// hornerStep sets dst = dst·x + c.
+func (e *emitter) hornerStep(c, x, dst op) { byPrecision(e, e.VFMADD213PS, e.VFMADD213PD)(c, x, dst) }
+
+func (e *emitter) shiftLeft(bits int, a, dst op) {
+	byPrecision(e, e.VPSLLD, e.VPSLLQ)(operand.U8(bits), a, dst)
+}
+
+// broadcast fills dst with the value at src.
+func (e *emitter) broadcast(src op, dst vec) {
+	if e.single() {
+		e.VBROADCASTSS(src, dst)
+	} else {
+		e.broadcastDouble(src, dst)
+	}
+}
+
+func (e *emitter) broadcastDouble(src op, dst vec) {
+	if dst.Size() == 16 {
+		e.VMOVDDUP(src, dst)
+	} else {
+		e.VBROADCASTSD(src, dst)
+	}
+}
+
+// spread fills dst with the float64 at src, rounded to the precision in use.
+func (e *emitter) spread(src mem, dst vec) {
+	e.broadcastDouble(src, dst)
+	if e.single() {
+		e.VCVTPD2PSX(dst.AsX(), dst.AsX())
+		e.VBROADCASTSS(dst.AsX(), dst)
+	}
+}
+
+// parameter returns a new register filled with a float64 field of the arguments.
+func (e *emitter) parameter(name string) vec {
+	v := e.vector()
+	e.spread(e.field(name), v)
+	return v
+}
+
+// swap exchanges the lanes whose indices differ in the one bit given.
+func (e *emitter) swap(bit int, src, dst op) {
+	switch bit * e.size {
+	case 4:
+		e.VPERMILPS(operand.U8(0xb1), src, dst)
+	case 8:
+		e.VPERMILPS(operand.U8(0x4e), src, dst)
+	case 16:
+		e.VPERM2F128(operand.U8(1), src, src, dst)
+	}
+}
+
+// reverse reverses the lanes of v.
+func (e *emitter) reverse(v vec) {
+	e.VPERMILPS(operand.U8(byPrecision(e, 0x1b, 0x4e)), v, v)
+	if e.width == 32 {
+		e.swap(16/e.size, v, v)
+	}
+}
+
+// totals returns four float64 values: the sums of the lanes of a, b, c and d, each taken in the same order.
+// It overwrites a, b and c, which differ.
+func (e *emitter) totals(a, b, c, d vec) reg.Register {
+	hadd := byPrecision(e, e.VHADDPS, e.VHADDPD)
+	hadd(b, a, a)
+	hadd(d, c, c)
+	switch {
+	case e.single():
+		hadd(c, a, a)
+		if e.width == 32 {
+			e.VEXTRACTF128(operand.U8(1), a, b.AsX())
+			e.VADDPS(b.AsX(), a.AsX(), a.AsX())
+		}
+		e.VCVTPS2PD(a.AsX(), a.AsY())
+	case e.width == 32:
+		e.VPERM2F128(operand.U8(0x21), c, a, b)
+		e.VBLENDPD(operand.U8(0xc), c, a, a)
+		e.VADDPD(b, a, a)
+	default:
+		e.VINSERTF128(operand.U8(1), c, a.AsY(), a.AsY())
+	}
+	return a.AsY()
+}
+
+// addTotals adds the totals of four vectors, times the float64 at scale, to the four float64 values at dst.
+func (e *emitter) addTotals(v []vec, scale, dst mem) {
+	sums, factor := e.totals(v[0], v[1], v[2], v[3]), v[1].AsY()
+	e.VBROADCASTSD(scale, factor)
+	e.VFMADD213PD(dst, factor, sums)
+	e.VMOVUPD(sums, dst)
+}
+
+// scatterTotals is addTotals for up to four vectors whose sums go to separate places, with the same rounding.
+func (e *emitter) scatterTotals(v []vec, scales, dst []mem) {
+	n := len(dst)
+	e.scope(func() {
+		v = slices.Concat(v, e.zeros(4-len(v)))
+		e.VEXTRACTF128(operand.U8(1), e.totals(v[0], v[1], v[2], v[3]), v[2].AsX())
+		for i := range n {
+			sum, factor := v[i&^1].AsX(), v[1].AsX()
+			if i%2 == 1 {
+				e.VUNPCKHPD(sum, sum, sum)
+			}
+			e.VMOVSD(scales[i], factor)
+			e.VFMADD213SD(dst[i], factor, sum)
+			e.VMOVSD(sum, dst[i])
+		}
+	})
+}
+
+// complexVec is a pair of operands, of real and of imaginary parts.
+type complexVec struct{ re, im op }
+
+func (e *emitter) complexVector() complexVec { return complexVec{e.vector(), e.vector()} }
+
+func (e *emitter) complexLoaded(z complexVec) complexVec {
+	return complexVec{e.loaded(z.re), e.loaded(z.im)}
+}
+
+// cellAt addresses a vector of real parts in a cell, and its imaginary parts.
+func (e *emitter) cellAt(m mem) complexVec { return complexVec{m, m.Offset(e.group())} }
+
+// product sets dst = a·b. Only a may be in memory.
+func (e *emitter) product(a, b, dst complexVec) {
+	e.mul(a.re, b.re, dst.re)
+	e.mul(a.re, b.im, dst.im)
+	e.subMul(a.im, b.im, dst.re)
+	e.addMul(a.im, b.re, dst.im)
+}
+
+// addProduct sets dst += a·b. Only a may be in memory.
+func (e *emitter) addProduct(a, b, dst complexVec) {
+	e.addMul(a.re, b.re, dst.re)
+	e.addMul(a.re, b.im, dst.im)
+	e.subMul(a.im, b.im, dst.re)
+	e.addMul(a.im, b.re, dst.im)
+}
+
+// store writes v to dst, or adds it, in which case v changes.
+func (e *emitter) store(v, dst op, add bool) {
+	if add {
+		e.add(dst, v, v)
+	}
+	e.move(v, dst)
+}

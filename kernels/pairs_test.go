@@ -1,0 +1,206 @@
+package kernels
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+	"testing"
+)
+
+var allForms = []Form{
+	Charges, Dipoles, Charges | Dipoles, Charges | Gradient, Dipoles | Gradient, Charges | Dipoles | Gradient,
+}
+
+// newBlock returns points in the cube [-1, 1)³, with odd strides and scratch memory full of NaN.
+func newBlock[T Float](s source, form Form, targets, sources, rhs int) *Block[T] {
+	in, out := form.planes()
+	b := &Block[T]{
+		NumTargets: targets, TargetStride: targets + s.IntN(3), OutStride: targets + s.IntN(3),
+		NumSources: sources, SourceStride: sources + s.IntN(3),
+		RHS: rhs, Form: form, K: 3, Reach: 2 * math.Sqrt(3), Eps: 1e-4, Scale: 0.5, GradientScale: -2,
+		Scratch: slices.Repeat([]T{T(math.NaN())}, PairScratch+1)[1:],
+	}
+	b.Targets, b.Sources = input[T](s, 3*b.TargetStride), input[T](s, 3*b.SourceStride)
+	b.Strengths, b.Out = input[T](s, rhs*in*b.SourceStride), make([]float64, rhs*out*b.OutStride)
+	return b
+}
+
+// definition returns the potential and gradient at target i for right-hand side q, from the radial derivatives of
+// g, and for each the scale of its error: the sum of the magnitudes of its parts.
+func definition[T Float](b *Block[T], i, q int) (sums [4]complex128, sizes [4]float64) {
+	in, _ := b.Form.planes()
+	ik := 1i * b.K
+	for j := range b.NumSources {
+		var n [3]float64
+		for axis := range n {
+			n[axis] = float64(b.Targets[axis*b.TargetStride+i]) - float64(b.Sources[axis*b.SourceStride+j])
+		}
+		r := math.Sqrt(n[0]*n[0] + n[1]*n[1] + n[2]*n[2])
+		if r == 0 {
+			continue
+		}
+		var u, pn complex128
+		var p [3]complex128
+		strengths, dipole := b.Strengths[q*in*b.SourceStride:], 0.0
+		if b.Form&Charges != 0 {
+			u = strengthAt(strengths, b.SourceStride, 0, j)
+		}
+		for axis := 0; axis < 3 && b.Form&Dipoles != 0; axis++ {
+			p[axis] = strengthAt(strengths, b.SourceStride, int(b.Form&Charges)+axis, j)
+			pn += scaled(p[axis], n[axis]/r)
+			dipole += cmplx.Abs(p[axis])
+		}
+		inv := complex(1/r, 0)
+		g := cmplx.Exp(scaled(ik, r)) * inv
+		first, second := g*(ik-inv), g*(ik*ik-2*ik*inv+2*inv*inv)
+		sums[0] += u*g - first*pn
+		sizes[0] += cmplx.Abs(u*g) + cmplx.Abs(first)*dipole
+		for axis := range p {
+			sums[1+axis] += scaled(u*first-(second-first*inv)*pn, n[axis]/r) - first*inv*p[axis]
+			sizes[1+axis] += cmplx.Abs(u*first) + (cmplx.Abs(second)+2*cmplx.Abs(first*inv))*dipole
+		}
+	}
+	return sums, sizes
+}
+
+// checkPairs runs both forms of Pairs against the definition.
+func checkPairs[T Float](t *testing.T, b *Block[T]) {
+	t.Helper()
+	_, out := b.Form.planes()
+	tolerance := b.Eps + (8+2*cmplx.Abs(b.K)*b.Reach)*roundoff[T]()
+	plain := *b
+	plain.Out = slices.Clone(b.Out)
+	Pairs(b)
+	pairsGo(&plain)
+	for q := range b.RHS {
+		for i := range b.NumTargets {
+			sums, sizes := definition(b, i, q)
+			for p := range out / 2 {
+				at, scale := (q*out+2*p)*b.OutStride+i, []float64{b.Scale, b.GradientScale}[min(p, 1)]
+				for form, results := range [][]float64{b.Out, plain.Out} {
+					got := complex(results[at]/scale, results[at+b.OutStride]/scale)
+					if !(cmplx.Abs(got-sums[p]) <= tolerance*sizes[p]+1e-300) {
+						t.Fatalf("%s, form %d, K %v, reach %g, eps %g, %d×%d: result %d of target %d is %g, want %g",
+							[]string{Name(), "plain"}[form], b.Form, b.K, b.Reach, b.Eps, b.NumTargets, b.NumSources, p, i, got, sums[p])
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestPairs(t *testing.T) { inBothPrecisions(t, testPairs[float32], testPairs[float64]) }
+
+func testPairs[T Float](t *testing.T) {
+	s := newSource()
+	for _, form := range allForms {
+		for _, k := range []complex128{0, 0.3, -7, 4 + 2i, 1i} {
+			for _, shape := range [][2]int{{0, 8}, {3, 0}, {1, 8}, {2, 24}, {7, 40}, {61, 24}, {9, 328}, {4, 1024}} {
+				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 2))
+				b.K, b.Eps = k, 1e-11
+				for axis := 0; axis < 3 && shape[0]*shape[1] > 0; axis++ {
+					b.Targets[axis*b.TargetStride] = b.Sources[axis*b.SourceStride+5]
+				}
+				checkPairs(t, b)
+				checkSplit(t, s, b)
+			}
+		}
+	}
+}
+
+// checkSplit checks that Pairs adds to its outputs alone, with the same bits when it takes targets one by one.
+func checkSplit[T Float](t *testing.T, s source, b *Block[T]) {
+	t.Helper()
+	out := newOutput[float64](s, len(b.Out))
+	before := slices.Clone(out.got)
+	whole, one := *b, *b
+	whole.Out, one.NumTargets = out.got, 1
+	Pairs(&whole)
+	for i := range b.NumTargets {
+		one.Targets, one.Out = b.Targets[i:], out.want[i:]
+		Pairs(&one)
+	}
+	out.check(t, 0, "split", b.Form, b.NumTargets, b.NumSources)
+	for i, v := range b.Out {
+		out.want[i] = before[i] + v
+	}
+	out.check(t, 1e-7, "added", b.Form, b.NumTargets, b.NumSources)
+}
+
+// lonePairs returns targets at distances up to reach from the one source that is not padding.
+func lonePairs[T Float](form Form, reach float64) *Block[T] {
+	b := newBlock[T](newSource(), form, 50, Lanes, 1)
+	b.Reach = reach
+	clear(b.Targets)
+	clear(b.Sources)
+	for i := range b.NumTargets {
+		b.Targets[i] = T(reach * float64(i) / float64(b.NumTargets-1))
+	}
+	for j := 1; j < Lanes; j++ {
+		b.Sources[j] = T(20 * reach)
+		for at := j; at < len(b.Strengths); at += b.SourceStride {
+			b.Strengths[at] = 0
+		}
+	}
+	return b
+}
+
+func TestPairsKeepEps(t *testing.T) {
+	inBothPrecisions(t, testPairsEps[float32], testPairsEps[float64])
+}
+
+func testPairsEps[T Float](t *testing.T) {
+	wavenumbers := []complex128{5, -40, 3 + 5i}
+	for _, r := range shortPhases {
+		wavenumbers = append(wavenumbers, complex(r.reach, 0), complex(-0.8*r.reach, 0))
+	}
+	for _, k := range wavenumbers {
+		for digits := 2.0; digits <= 17; digits += 0.5 {
+			b := lonePairs[T](Charges, 1)
+			b.K, b.Eps = k, math.Pow(10, -digits)
+			checkPairs(t, b)
+		}
+	}
+}
+
+func TestPairsAtExtremeScales(t *testing.T) {
+	for _, form := range allForms {
+		for _, phase := range []complex128{0, 1, 30 + 1i, 6e7} {
+			for _, reach := range []float64{1e-98, 1, 1e100} {
+				b := lonePairs[float64](form, reach)
+				b.K, b.Eps = scaled(phase, 1/reach), 1e-14
+				if real(phase) < 1e3 || reach == 1 {
+					checkPairs(t, b)
+				}
+			}
+		}
+		for _, reach := range []float64{1e-9, 1e9} {
+			b := lonePairs[float32](form, reach)
+			b.K = complex(1/reach, 0)
+			checkPairs(t, b)
+		}
+	}
+}
+
+func TestDampingUnderflows(t *testing.T) {
+	inBothPrecisions(t, testUnderflow[float32], testUnderflow[float64])
+}
+
+func testUnderflow[T Float](t *testing.T) {
+	for _, form := range allForms {
+		b := lonePairs[T](form, 1)
+		b.K = 2 + 1e6i
+		Pairs(b)
+		if i := slices.IndexFunc(b.Out, func(v float64) bool { return v != 0 }); i >= 0 {
+			t.Fatalf("form %d: output %d is %g, want 0", form, i, b.Out[i])
+		}
+	}
+}
+
+func TestShort(t *testing.T) {
+	for k, want := range map[complex128]bool{0: true, -1: true, 2: true, 10: false, 1i: false} {
+		if got := Short(k, 1, 1e-4); got != want {
+			t.Errorf("Short(%v, 1, 1e-4) = %t", k, got)
+		}
+	}
+}
