@@ -1,6 +1,10 @@
 package plan
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/fmmplan/fmm/internal/octree"
+)
 
 // Op is what a task does. Each is defined for both kinds of level.
 type Op uint8
@@ -30,13 +34,7 @@ func (op Op) String() string {
 }
 
 // Span is the half-open range [Lo, Hi).
-type Span struct{ Lo, Hi int32 }
-
-// Len is the number of items in s.
-func (s Span) Len() int { return int(s.Hi - s.Lo) }
-
-// Overlaps reports whether s and t share an item.
-func (s Span) Overlaps(t Span) bool { return s.Lo < t.Hi && t.Lo < s.Hi }
+type Span = octree.Span
 
 // Task is one block of work. Its accesses and its work are pure functions of
 // this record and the plan's geometry.

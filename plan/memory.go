@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/fmmplan/fmm/internal/operators"
+)
+
+// Memory predicts the bytes that a pass needs, in three parts.
+type Memory struct {
+	Lists  int64 // points, boxes and interaction lists
+	Tables int64 // operators
+	Fields int64 // for each right-hand side in a batch
+}
+
+// Total is the memory for a batch of right-hand sides.
+func (m Memory) Total(rhs int) int64 { return m.Lists + m.Tables + int64(rhs)*m.Fields }
+
+// Memory predicts the size of what the pass keeps.
+func (l *Layout) Memory() (m Memory) {
+	sources, targets := int64(len(l.Lists.Sources.Points)), int64(len(l.Lists.Targets.Points))
+	points := int64(len(l.Problem.Sources) + len(l.Problem.Targets))
+	m.Lists = 76*points + 64*int64(len(l.Lists.Groups)) + 16*int64(len(l.Lists.Runs))
+	m.Fields = 16*int64(l.In)*sources + 32*int64(l.Out)*targets
+	for i, lists := range l.Lists.Levels {
+		level := l.Method.Levels[i]
+		boxes, offsets := int64(len(lists.Sources)+len(lists.Targets)), int64(len(lists.Offsets))
+		if boxes == 0 {
+			continue
+		}
+		field := int64(level.Size()) * l.Method.complexBytes()
+		m.Lists += 48*boxes + 16*int64(len(lists.Links))
+		m.Fields += boxes * field
+		if level.Kind == Waves {
+			m.Tables += (offsets + 24) * field
+		} else {
+			m.Lists += 8 * int64(len(lists.Links))
+			m.Tables += (int64(float64(Shapes(lists.Offsets))*transferFill)*int64(level.Order) +
+				32*int64(operators.Checks(int(level.Order)))) * 2 * field
+		}
+	}
+	return m
+}
+
+// Addressable reports whether every level's field is within the kernels' 32-bit indices.
+func (l *Layout) Addressable() bool {
+	for i, lists := range l.Lists.Levels {
+		groups := int64(l.Method.Levels[i].Size()/4 + 2)
+		if groups*int64(max(len(lists.Sources), len(lists.Targets), len(lists.Offsets))) > math.MaxInt32 {
+			return false
+		}
+	}
+	return true
+}
+
+// Shapes counts the offsets that are not mirror images of each other.
+func Shapes(offsets [][3]float64) int {
+	shapes := map[[3]float64]bool{}
+	for _, d := range offsets {
+		shape, _ := operators.Fold(d)
+		shapes[shape] = true
+	}
+	return len(shapes)
+}

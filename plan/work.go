@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"github.com/fmmplan/fmm/internal/octree"
+	"github.com/fmmplan/fmm/internal/operators"
+	"github.com/fmmplan/fmm/kernels"
+)
+
+// WorkVersion changes whenever the counting of work does, so that stored calibrations expire.
+const WorkVersion = 1
+
+// Meter counts the work of the elementary steps of a product.
+type Meter struct {
+	RHS     float64
+	In, Out int // components, as in Layout
+	Double  bool
+	Damped  bool
+	Eps     float64
+}
+
+// Meter returns the meter for a batch of right-hand sides.
+func (l *Layout) Meter(rhs int) Meter {
+	return Meter{float64(rhs), l.In, l.Out, l.Method.Double, imag(l.Problem.K) != 0, l.Method.Eps}
+}
+
+// Work counts what a task does for a batch of right-hand sides.
+func (l *Layout) Work(t Task, rhs int) Work {
+	w := Work{UnitTask: 1}
+	m, at := l.Meter(rhs), int(t.Level)
+	level, lists := l.Method.Levels[at], &l.Lists.Levels[at]
+	share := float64(t.Rings.Len()) / float64(level.Rings())
+	switch t.Op {
+	case Load:
+		w[UnitPoint] = float64(t.Items.Len()*l.In) * m.RHS
+	case Store:
+		w[UnitPoint] = float64(t.Items.Len()*l.Out) * m.RHS
+		w[UnitByte] = 32 * w[UnitPoint]
+	case Aggregate, Disaggregate:
+		boxes, in, out := lists.Sources, l.In, 1
+		if t.Op == Disaggregate {
+			boxes, in, out = lists.Targets, 1, l.Out
+		}
+		var leaves, points float64
+		for _, b := range boxes[t.Items.Lo:t.Items.Hi] {
+			if b.Leaf() {
+				leaves, points = leaves+1, points+float64(b.Points.Len())
+			}
+		}
+		m.Leaves(&w, level, l.Kappa(at), leaves, points, in, out)
+	case Interpolate:
+		var children float64
+		for _, b := range lists.Sources[t.Items.Lo:t.Items.Hi] {
+			children += float64(b.Children.Len())
+		}
+		m.Moves(&w, l.Method.Levels[at+1], level, children, share, true)
+	case Anterpolate:
+		var children float64
+		for _, b := range lists.Targets[t.Items.Lo:t.Items.Hi] {
+			if b.Parent >= 0 {
+				children++
+			}
+		}
+		m.Moves(&w, level, l.Method.Levels[at-1], children, share, false)
+	case Translate:
+		sources, offsets := linked(lists, t.Items)
+		m.Links(&w, level, share*float64(len(lists.LinksOf(t.Items))))
+		operators := float64(offsets.count())
+		if level.Kind == Dense {
+			operators = min(operators, 20+operators/8) * float64(2*level.Order) * transferFill // mirror images share one
+		}
+		w[UnitByte] += share * m.bytes(level) * (operators + m.RHS*float64(sources.count()+t.Items.Len()))
+	case Near:
+		for i := t.Items.Lo; i < t.Items.Hi; i++ {
+			m.group(&w, l.Problem.K, &l.Lists.Groups[i], l.Exact[i])
+		}
+	}
+	return w
+}
+
+// transferFill is the mean cost of a compressed dense translation, as a share of a full one.
+const transferFill = 0.55
+
+// LeafEps is the accuracy of kernel values at the check points of a dense level,
+// whose errors the basis amplifies.
+func LeafEps(eps float64) float64 { return eps / 32 }
+
+// NearEps is the accuracy of kernel values in the near field.
+func NearEps(eps float64) float64 { return eps / 4 }
+
+// bytes is the size of the field of one box, for one right-hand side.
+func (m Meter) bytes(l Level) float64 {
+	if m.Double {
+		return 16 * float64(l.Size())
+	}
+	return 8 * float64(l.Size())
+}
+
+func (m Meter) group(w *Work, k complex128, g *octree.Group, exact bool) {
+	targets, sources := float64(g.Targets.Len()), float64(g.Sources)
+	// Padding, and the sum across lanes that ends each target, cost about a group of sources.
+	m.Pairs(w, targets*(sources+kernels.Lanes), m.In, m.Out, exact, kernels.Short(k, g.Reach, NearEps(m.Eps)))
+	w[UnitBox] += 2
+	w[UnitCopy] += (sources + 2*kernels.Lanes*float64(g.Runs.Len())) * (3 + 2*m.RHS*float64(m.In))
+	w[UnitByte] += targets * (24 + 16*m.RHS*float64(m.In+m.Out))
+}
+
+// Pairs adds the work of n direct pairs, with the given components at each end.
+func (m Meter) Pairs(w *Work, n float64, in, out int, double, short bool) {
+	value := UnitPair32
+	if short {
+		value = UnitShort32
+	}
+	derivatives := in/4 + out/4
+	w[value.In(double)] += n * [...]float64{1, 1.3, 1.55}[derivatives]
+	if m.Damped {
+		w[value.In(double)] += n * 0.5
+	}
+	w[UnitTerm32.In(double)] += n * m.RHS * [...]float64{1, 4, 10}[derivatives]
+}
+
+// Leaves adds the work of aggregating or disaggregating leaves that hold so many points in all.
+func (m Meter) Leaves(w *Work, l Level, kappa complex128, leaves, points float64, in, out int) {
+	size, columns := float64(l.Size()), m.RHS*float64(max(in, out))
+	w[UnitBox] += leaves * (1 + columns)
+	w[UnitByte] += leaves*m.RHS*m.bytes(l) + points*(24+16*columns)
+	if l.Kind == Dense {
+		checks := float64(kernels.Lanes * operators.Checks(int(l.Order)))
+		m.Pairs(w, (points+kernels.Lanes*leaves)*checks, in, out, m.Double, kernels.Short(kappa, operators.CheckReach, LeafEps(m.Eps)))
+		w[UnitDense32.In(m.Double)] += leaves * m.RHS * 4 * checks * size
+		w[UnitCopy] += leaves * m.RHS * 4 * checks
+		return
+	}
+	if m.Damped {
+		size *= 2
+		w[UnitWave32.In(m.Double)] += points * size * 0.7
+	}
+	w[UnitWave32.In(m.Double)] += points * size
+	w[UnitResample32.In(m.Double)] += points * size * 2 * columns
+	w[UnitCopy] += leaves * size * 2 * columns * m.bytes(l) / float64(8*l.Size())
+}
+
+// Moves adds the work of moving the fields of n children up or down, for a share of the rings written.
+func (m Meter) Moves(w *Work, child, parent Level, n, share float64, up bool) {
+	n *= m.RHS
+	from, to := child, parent
+	if !up {
+		from, to = parent, child
+	}
+	w[UnitBox] += n
+	w[UnitByte] += n * (m.bytes(child) + m.bytes(parent)/4) * share
+	w[UnitCopy] += n * (m.bytes(from) + share*m.bytes(to)) / 4
+	a, b := float64(from.Order), float64(to.Order)
+	switch {
+	case parent.Kind == Dense:
+		w[UnitDense32.In(m.Double)] += n * 4 * a * b
+	case child.Kind == Dense:
+		w[UnitResample32.In(m.Double)] += n * share * 4 * float64(parent.Size()*operators.Checks(int(child.Order)))
+		w[UnitPoint] += n * float64(child.Order) / 2
+	default:
+		w[UnitResample32.In(m.Double)] += n * share * kernels.Cell * a * b * (a + b)
+	}
+}
+
+// Links adds the work of n translations.
+func (m Meter) Links(w *Work, l Level, n float64) {
+	size := float64(l.Size())
+	if l.Kind == Waves {
+		w[UnitDiagonal32.In(m.Double)] += n * m.RHS * size
+		return
+	}
+	w[UnitDense32.In(m.Double)] += n * m.RHS * 4 * size * size * transferFill
+	w[UnitCopy] += n * m.RHS * (m.bytes(l)/2 + 16)
+}
