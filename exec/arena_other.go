@@ -1,0 +1,11 @@
+//go:build !linux
+
+package exec
+
+import "errors"
+
+const canMap = false
+
+func mapMemory(int) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func unmapMemory([]byte) {}

@@ -1,0 +1,131 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/fmmplan/fmm/internal/octree"
+	"github.com/fmmplan/fmm/internal/operators"
+	"github.com/fmmplan/fmm/kernels"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// waveTables are the operators of a plane-wave level.
+type waveTables[T kernels.Float] struct {
+	grid   *operators.Grid
+	shifts [8][]T        // from the child in each octant
+	leaf   leafWaves[T]  // set if the level has leaves
+	rings  []T           // to the parent's rings
+	around []T           // to the parent's azimuths
+	table  []T           // translations
+	rows   []kernels.Row // of each target box
+	terms  []kernels.Term
+}
+
+func newWaveTables[T kernels.Float](l *level[T], eps float64) *waveTables[T] {
+	t := &waveTables[T]{grid: operators.NewGrid(l.order)}
+	var leaves, inner bool
+	for _, boxes := range [2][]octree.Box{l.Sources, l.Targets} {
+		for i := range boxes {
+			leaves, inner = leaves || boxes[i].Leaf(), inner || !boxes[i].Leaf()
+		}
+	}
+	for octant := 0; inner && octant < 8; octant++ {
+		t.shifts[octant] = operators.Shift[T](t.grid, l.kappa, octant)
+	}
+	if leaves {
+		t.leaf = newLeafWaves[T](t.grid, l.kappa, eps)
+	}
+	return t
+}
+
+func (t *waveTables[T]) joinWaves(parent *waveTables[T]) {
+	t.rings, t.around = operators.Resampling[T](t.grid, parent.grid)
+}
+
+// bindWaveLinks builds the translation table and the lists that index it.
+func (l *level[T]) bindWaveLinks(ctx context.Context, a *arena) error {
+	t, cells := l.waves, uint32(l.outgoing.pitch/kernels.Cell)
+	t.rows, t.terms = make([]kernels.Row, len(l.Targets)), make([]kernels.Term, len(l.Links))
+	for i := range t.rows {
+		t.rows[i] = kernels.Row{At: uint32(i) * cells, End: uint32(l.First[i+1])}
+	}
+	for i, link := range l.Links {
+		t.terms[i] = kernels.Term{At: uint32(link.Source) * cells, Op: uint32(link.Offset)}
+	}
+	if t.table = allocate[T](a, operators.TranslationSize(l.order, len(l.Offsets))); a.err != nil {
+		return a.err
+	}
+	return operators.Translations(ctx, t.table, t.grid, 0, l.order, l.kappa, l.Offsets, l.rho)
+}
+
+func (w *boxWorker[T]) translateWaves(l *level[T], t plan.Task) {
+	w.translation = kernels.Translation[T]{
+		Dst: l.incoming.data, Src: l.outgoing.data, Ops: l.waves.table, NumOps: len(l.Offsets),
+		From: int(t.Rings.Lo) * l.order, To: int(t.Rings.Hi) * l.order,
+		Planes: w.rhs, DstPlane: l.incoming.plane, SrcPlane: l.outgoing.plane,
+		Rows: l.waves.rows[t.Items.Lo:t.Items.Hi], Terms: l.waves.terms, First: int(l.First[t.Items.Lo]),
+	}
+	kernels.Diagonal(&w.translation)
+}
+
+// ringsOf is the part of a field of n rings that lies in a span of them.
+func ringsOf[T kernels.Float](field []T, n int, rings plan.Span) []T {
+	return field[int(rings.Lo)*n*kernels.Cell : int(rings.Hi)*n*kernels.Cell]
+}
+
+// interpolate sums the children's outgoing fields, resampled and shifted, into each parent's.
+func (w *boxWorker[T]) interpolate(l, below *level[T], t plan.Task) {
+	for i := t.Items.Lo; i < t.Items.Hi; i++ {
+		children := l.Sources[i].Children
+		for r := range w.rhs {
+			sum := ringsOf(l.outgoing.of(i, r), l.order, t.Rings)
+			for child := children.Lo; child < children.Hi; child++ {
+				from := below.outgoing.of(child, r)
+				if below.dense != nil {
+					w.radiate(below.dense, from, l.order, t.Rings)
+				} else {
+					kernels.Butterfly(w.a[:len(from)], from, false)
+					w.resample(below.waves, below.order, l.order, t.Rings, below.order, 1)
+				}
+				moved := w.c[:len(sum)]
+				kernels.Butterfly(moved, moved, false)
+				kernels.MulAdd(sum, ringsOf(l.waves.shifts[below.Sources[child].Octant], l.order, t.Rings), moved, child > children.Lo)
+			}
+		}
+	}
+}
+
+// anterpolate adds each parent's incoming field, shifted and resampled, to its children's.
+func (w *boxWorker[T]) anterpolate(above, l *level[T], t plan.Task) {
+	for i := t.Items.Lo; i < t.Items.Hi; i++ {
+		child := &l.Targets[i]
+		for r := 0; r < w.rhs && child.Parent >= 0; r++ {
+			moved := w.a[:above.incoming.size]
+			kernels.MulAdd(moved, above.waves.shifts[7-child.Octant], above.incoming.of(child.Parent, r), false)
+			kernels.Butterfly(moved, moved, false)
+			if l.dense != nil {
+				w.absorb(l.dense, l.incoming.of(i, r), above.order)
+				continue
+			}
+			w.resample(l.waves, above.order, l.order, t.Rings, 1, l.order)
+			sum := ringsOf(l.incoming.of(i, r), l.order, t.Rings)
+			kernels.Butterfly(sum, w.c[:len(sum)], true)
+		}
+	}
+}
+
+// resample takes the parity classes in w.a, on a grid of n rings, to some rings
+// of a grid of m in w.c. The strides, in groups, choose the child's matrices or
+// their transposes.
+func (w *boxWorker[T]) resample(t *waveTables[T], n, m int, rings plan.Span, row, col int) {
+	const cell = kernels.Cell
+	row, col = row*kernels.Lanes, col*kernels.Lanes
+	kernels.LaneGemm(view(w.b, n*cell, cell), view(t.rings[int(rings.Lo)*row:], row, col), view(w.a, n*cell, cell),
+		rings.Len(), n, n, false)
+	kernels.LaneGemm(view(w.c, cell, m*cell), view(t.around, row, col), view(w.b, cell, n*cell),
+		m, rings.Len(), n, false)
+}
+
+func view[T kernels.Float](data []T, row, col int) kernels.View[T] {
+	return kernels.View[T]{Data: data, Row: row, Col: col}
+}
