@@ -1,0 +1,168 @@
+package planner
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/fmmplan/fmm/internal/octree"
+	"github.com/fmmplan/fmm/internal/operators"
+	"github.com/fmmplan/fmm/kernels"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// The shape of a typical tree, which is that of a surface. It serves only for
+// first guesses, which the search then corrects with real counts.
+const (
+	branching  = 4  // children of a box
+	neighbours = 12 // of a box, with itself
+	leafPoints = 30
+	farBoxes   = neighbours * (branching - 1)
+)
+
+// ladder knows which orders reach the accuracy at each level under one root.
+type ladder struct {
+	*search
+	root  octree.Root
+	rings map[int][2]int32 // in float32 and in float64; 0 where plane waves fail
+}
+
+func (s *search) newLadder(root octree.Root) *ladder {
+	return &ladder{s, root, map[int][2]int32{}}
+}
+
+func (l *ladder) kappa(level int) complex128 {
+	return l.Problem.K * complex(l.root.BoxEdge(level), 0)
+}
+
+// waves is the plane-wave form of a level. Its order is 0 if there is none.
+func (l *ladder) waves(level int, double bool) plan.Level {
+	rings, known := l.rings[level]
+	if !known && operators.Waveable(l.kappa(level)) {
+		errors := operators.NewTruncation(l.kappa(level), l.positions(level))
+		rings = [2]int32{int32(errors.Rings(l.Eps, 0x1p-23)), int32(errors.Rings(l.Eps, 0x1p-51))}
+		l.rings[level] = rings
+	}
+	if double {
+		return plan.Level{Kind: plan.Waves, Order: rings[1]}
+	}
+	return plan.Level{Kind: plan.Waves, Order: rings[0]}
+}
+
+// positions samples where points sit within the boxes of a level, so that a
+// lattice on the boxes' corners gets the order that it needs. Half the samples are
+// uniform, for the points that are too few to be drawn.
+func (l *ladder) positions(level int) [][3]float64 {
+	rng := rand.New(rand.NewPCG(uint64(level), 3))
+	positions := make([][3]float64, 2048)
+	for i := range positions {
+		points := l.Problem.Sources
+		if i%4 == 0 {
+			points = l.Problem.TargetPoints()
+		}
+		for axis, x := range points[rng.IntN(len(points))] {
+			_, within := math.Modf((x - l.root.Corner[axis]) / l.root.BoxEdge(level))
+			if i%2 == 1 {
+				within = rng.Float64()
+			}
+			positions[i][axis] = within - 0.5
+		}
+	}
+	return positions
+}
+
+// method returns the method that c stands for, or nil if its top level can have no fields.
+func (c choice) method() *plan.Method {
+	m := c.bare(c.root, 1024)
+	m.Double = c.double
+	p := pricer{c, plan.Meter{
+		RHS: float64(c.Problem.RHS), In: plan.Components(c.Problem.Dipoles), Out: plan.Components(c.Problem.Gradient),
+		Double: c.double, Damped: imag(c.Problem.K) != 0, Eps: c.Eps,
+	}}
+	dense := func(level int) plan.Level {
+		return plan.Level{Kind: plan.Dense, Order: int32(operators.Rank(c.kappa(level), c.Eps))}
+	}
+	turn := c.top
+	for ; turn < len(m.Levels); turn++ {
+		w, d := c.waves(turn, c.double), dense(turn)
+		if w.Order == 0 || d.Order > 0 && p.box(turn, d) < p.box(turn, w) {
+			break
+		}
+	}
+	turn += c.dense
+	for i := c.top; i < len(m.Levels); i++ {
+		level := dense(i)
+		if i < turn {
+			level = c.waves(i, c.double)
+		}
+		if level.Order == 0 {
+			m.Levels = m.Levels[:i]
+			break
+		}
+		level.TranslateAbove = int64(p.link(level) / p.pair(i))
+		m.Levels[i] = level
+	}
+	if len(m.Levels) <= c.top {
+		return nil
+	}
+	for i := range len(m.Levels) - 1 {
+		if i >= c.top {
+			m.Levels[i].SplitAbove = int64(c.leaf * p.breakEven(i, m.Levels[i], m.Levels[i+1]))
+		} else if m.Cutoff == 0 {
+			m.Levels[i].SplitAbove = max(1024, m.Levels[c.top].TranslateAbove)
+		}
+	}
+	return m
+}
+
+// pricer gives the nanoseconds of single steps.
+type pricer struct {
+	choice
+	meter plan.Meter
+}
+
+func (p pricer) pair(level int) float64 {
+	var w plan.Work
+	short := kernels.Short(p.kappa(level), 2*math.Sqrt(3), plan.NearEps(p.Eps))
+	p.meter.Pairs(&w, 1, p.meter.In, p.meter.Out, p.Eps < plan.MinSingleEps, short)
+	return p.Costs.Time(&w)
+}
+
+func (p pricer) link(l plan.Level) float64 {
+	var w plan.Work
+	p.meter.Links(&w, l, 1)
+	return p.Costs.Time(&w)
+}
+
+// leaves is for aggregation and disaggregation.
+func (p pricer) leaves(level int, l plan.Level, leaves, points float64) float64 {
+	var w plan.Work
+	p.meter.Leaves(&w, l, p.kappa(level), leaves, points, p.meter.In, 1)
+	p.meter.Leaves(&w, l, p.kappa(level), leaves, points, 1, p.meter.Out)
+	return p.Costs.Time(&w)
+}
+
+// move is for one child, up and down.
+func (p pricer) move(child, parent plan.Level) float64 {
+	var w plan.Work
+	p.meter.Moves(&w, child, parent, 2, 1, true)
+	return p.Costs.Time(&w)
+}
+
+// box is for all that a typical box of a level costs, if one in four is a leaf.
+func (p pricer) box(level int, l plan.Level) float64 {
+	return farBoxes*p.link(l) + p.move(l, l) + p.leaves(level, l, 1, leafPoints)/4
+}
+
+// breakEven is the square of the number of points at which a typical box costs
+// as much whole as split.
+func (p pricer) breakEven(level int, l, child plan.Level) float64 {
+	// With m points, splitting saves a·m² + b·m and costs c.
+	a := neighbours * (p.pair(level) - p.pair(level+1)/branching)
+	b := p.leaves(level, l, 0, 1) - p.leaves(level+1, child, 0, 1)
+	c := branching*(farBoxes*p.link(child)+p.move(child, l)+p.leaves(level+1, child, 1, 0)) - p.leaves(level, l, 1, 0)
+	m := (math.Sqrt(max(0, b*b+4*a*c)) - b) / (2 * a)
+	if !(m > 8) { // also where a platform's costs make no sense
+		m = 8
+	}
+	return min(m*m, 1<<40)
+}

@@ -1,0 +1,52 @@
+package planner
+
+import (
+	"context"
+
+	"github.com/fmmplan/fmm/costmodel"
+	"github.com/fmmplan/fmm/partition"
+	"github.com/fmmplan/fmm/plan"
+	"github.com/fmmplan/fmm/schedule"
+)
+
+// The range of block sizes in nanoseconds. Longer tasks would be slow to cancel,
+// and shorter ones spend their time on starting.
+const (
+	coarsest = 500e3
+	finest   = 8e3
+)
+
+// Schedule cuts a layout into tasks and places them on a machine. It tries finer
+// and finer blocks for as long as the predicted time falls.
+func Schedule(ctx context.Context, l *plan.Layout, machine *costmodel.Machine) (plan.Pass, error) {
+	var best plan.Pass
+	costs, lanes := &machine.Lanes[0].Costs, len(machine.Lanes)
+	share := Nanos(l, costs) / float64(lanes)
+	for grain := max(finest, min(coarsest, share/12)); grain >= finest; grain /= 2.5 {
+		problem, err := Problem(l, partition.Blocks(l, costs, lanes, grain))
+		if err != nil {
+			return best, err
+		}
+		pass, err := schedule.HEFT(problem, machine)
+		if err != nil {
+			return best, err
+		}
+		if best.Tasks != nil && float64(pass.Makespan()) > 0.995*float64(best.Makespan()) {
+			break
+		}
+		if best = pass; float64(best.Makespan()) < 1.02*share || ctx.Err() != nil {
+			break
+		}
+	}
+	return best, ctx.Err()
+}
+
+// Problem gives tasks their dependencies and their work.
+func Problem(l *plan.Layout, tasks []plan.Task) (*schedule.Problem, error) {
+	graph, err := l.Graph(tasks)
+	p := &schedule.Problem{Tasks: tasks, Graph: graph, Work: make([]plan.Work, len(tasks))}
+	for i, t := range tasks {
+		p.Work[i] = l.Work(t, l.Problem.RHS)
+	}
+	return p, err
+}

@@ -1,0 +1,95 @@
+package partition
+
+import (
+	"math"
+
+	"github.com/fmmplan/fmm/plan"
+)
+
+const (
+	// nearGrain is the longest near interval in nanoseconds: a worker that fills
+	// a wait with one is late for its own next task by no more.
+	nearGrain = 80e3
+	// blockLinks is how many translations a block should have. With fewer, each
+	// operator is fetched for few uses; with more, the sources fall out of cache.
+	blockLinks = 6000
+)
+
+// Blocks cuts the work of a layout into tasks of about grain nanoseconds, in an
+// order of data flow. Blocks are runs of boxes, in Morton order, of equal weight.
+// Where the boxes are few or large, they are also cut by rings of directions.
+func Blocks(l *plan.Layout, costs *plan.Costs, workers int, grain float64) []plan.Task {
+	var tasks []plan.Task
+	for _, whole := range l.Whole() {
+		work := l.Work(whole, l.Problem.RHS)
+		parts := costs.Time(&work) / grain
+		blocks := parts
+		switch whole.Op {
+		case plan.Near:
+			blocks = max(parts, parts*grain/nearGrain)
+		case plan.Translate:
+			links := float64(len(l.Lists.Levels[whole.Level].Links))
+			blocks = max(math.Ceil(links/blockLinks), min(parts, float64(8*workers))/float64(whole.Rings.Len()))
+			if whole.Rings.Len() > 1 {
+				blocks = max(blocks, parts/float64(2*whole.Rings.Len()))
+			} else {
+				blocks = min(blocks, parts)
+			}
+		}
+		spans := cut(whole.Items, int(math.Round(blocks)), weigher(l, whole, costs))
+		slices := int32(max(1, min(math.Floor(parts/float64(len(spans))), float64(whole.Rings.Len()))))
+		for _, items := range spans {
+			for s := range slices {
+				t := whole
+				t.Items, t.Rings = items, plan.Span{Lo: whole.Rings.Hi * s / slices, Hi: whole.Rings.Hi * (s + 1) / slices}
+				tasks = append(tasks, t)
+			}
+		}
+	}
+	return tasks
+}
+
+// weigher returns the relative cost of each item of a task, or nil if all are alike.
+func weigher(l *plan.Layout, whole plan.Task, costs *plan.Costs) func(int32) float64 {
+	level := &l.Lists.Levels[whole.Level]
+	switch whole.Op {
+	case plan.Load, plan.Store:
+		return nil
+	case plan.Translate:
+		return func(i int32) float64 { return float64(level.First[i+1]-level.First[i]) + 2 }
+	}
+	return func(i int32) float64 {
+		whole.Items = plan.Span{Lo: i, Hi: i + 1}
+		work := l.Work(whole, l.Problem.RHS)
+		work[plan.UnitTask] = 0
+		return costs.Time(&work)
+	}
+}
+
+// cut divides items into at most n spans, none empty, of nearly equal weight.
+func cut(items plan.Span, n int, weight func(int32) float64) []plan.Span {
+	n = max(1, min(n, items.Len()))
+	spans := make([]plan.Span, 0, n)
+	if weight == nil || n == 1 {
+		for i := range n {
+			spans = append(spans, plan.Span{Lo: int32(items.Len() * i / n), Hi: int32(items.Len() * (i + 1) / n)})
+		}
+		return spans
+	}
+	weights := make([]float64, items.Len())
+	var rest, held float64
+	for i := range weights {
+		weights[i] = weight(int32(i))
+		rest += weights[i]
+	}
+	start := int32(0)
+	for i, w := range weights {
+		// The mean is taken anew from what is left, so that errors do not pile up in the last span.
+		if left := n - len(spans); left > 1 && held > 0 && w > 0 && held+w/2 > rest/float64(left) {
+			spans, start = append(spans, plan.Span{Lo: start, Hi: int32(i)}), int32(i)
+			rest, held = rest-held, 0
+		}
+		held += w
+	}
+	return append(spans, plan.Span{Lo: start, Hi: items.Hi})
+}

@@ -1,0 +1,2 @@
+// Package partition cuts the work of a layout into tasks.
+package partition
