@@ -1,0 +1,175 @@
+package fmm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"slices"
+
+	"github.com/fmmplan/fmm/costmodel"
+	"github.com/fmmplan/fmm/internal/planner"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// DefaultTol is the tolerance of a plan that names none.
+const DefaultTol = 1e-3
+
+// Options says what a plan is for. The zero value asks for potentials from
+// charges, at the sources themselves, on this machine.
+type Options struct {
+	// Tol bounds the relative l2 error of each output against the direct sum, for
+	// random and for smooth densities. It lies between 1e-12 and 0.1.
+	Tol float64
+	// Targets are the points at which the field is wanted. Nil means the sources.
+	Targets [][3]float64
+	// Dipoles allows dipole sources, and Gradient the gradient at the targets.
+	Dipoles, Gradient bool
+	// RHS is the number of right-hand sides to tune for. Any number can be applied.
+	RHS int
+	// Workers is the number of threads on each rank. Zero means the platform's cores.
+	Workers int
+	// Ranks is the number of processes. Zero means one for each of the platform's nodes.
+	Ranks int
+	// Platform is the machine to plan for. Nil means this one, which is calibrated
+	// on first use and then remembered.
+	Platform *costmodel.Platform
+	// Progress, if set, hears of each stage of the work. Total is 0 if unknown.
+	Progress func(stage string, done, total int)
+}
+
+const (
+	// firstShare of the tolerance is the error first allowed in each interaction.
+	firstShare = 0.4
+	// safeShare of the tolerance is the most that a proof may find. The rest is for
+	// the targets and the densities that it did not try.
+	safeShare = 0.5
+	// attempts is how many methods are tried before the direct sum.
+	attempts = 6
+)
+
+// Build plans the product for these points and the wavenumber k, whose imaginary
+// part, the damping, is not negative. It copies the points. The same arguments
+// and platform give the same plan.
+func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options) (*Plan, error) {
+	problem := plan.Problem{
+		Sources: sources, Targets: opt.Targets, K: k, Tol: cmp.Or(opt.Tol, DefaultTol),
+		Dipoles: opt.Dipoles, Gradient: opt.Gradient, RHS: min(cmp.Or(opt.RHS, 1), plan.MaxRHS),
+	}
+	if err := problem.Check(); err != nil {
+		return nil, err
+	}
+	problem.Sources, problem.Targets = slices.Clone(sources), slices.Clone(opt.Targets)
+	b, err := newBuilder(ctx, opt)
+	if err != nil {
+		return nil, err
+	}
+	request := planner.Request{
+		Problem: &problem, Costs: b.machine.Lanes[0].Costs, Eps: firstShare * problem.Tol, Memory: b.memory(),
+		Progress: func(done, total int) { b.progress("choosing the tree", done, total) },
+	}
+	proof := newProof(&problem)
+	for attempt, before := 0, math.Inf(1); ; attempt++ {
+		method := planner.Direct(&problem)
+		if attempt < attempts {
+			b.progress("choosing the tree", 0, 0)
+			if method, err = planner.Choose(ctx, request); err != nil {
+				return nil, err
+			}
+		}
+		p, err := b.assemble(ctx, &problem, method)
+		if err != nil {
+			return nil, err
+		}
+		found, err := proof.measure(ctx, p, b.progress)
+		if err == nil && found <= safeShare*problem.Tol {
+			p.file.MeasuredError = found
+			return p, nil
+		}
+		p.Close()
+		switch {
+		case err != nil:
+			return nil, err
+		case attempt == attempts:
+			return nil, fmt.Errorf("the tolerance %g is not reachable: on these points even the float64 direct sum "+
+				"is uncertain by %.2g", problem.Tol, found)
+		}
+		// An error that does not follow the accuracy asked for is rounding.
+		request.Double = request.Double || !(found < 0.9*before) && attempt > 1 || !(found < 1)
+		factor := 1e-3
+		if found < 1 {
+			factor = max(factor, min(0.6, firstShare*problem.Tol/found))
+		}
+		request.Eps, before = max(request.Eps*factor, 1e-15), found
+	}
+}
+
+// builder holds the machine that plans are made for.
+type builder struct {
+	platform []byte
+	machine  *costmodel.Machine
+	progress func(stage string, done, total int)
+}
+
+func newBuilder(ctx context.Context, opt Options) (*builder, error) {
+	b := &builder{progress: opt.Progress}
+	if b.progress == nil {
+		b.progress = func(string, int, int) {}
+	}
+	var err error
+	platform := opt.Platform
+	if platform == nil {
+		if platform, err = hostPlatform(ctx, b.progress); err != nil {
+			return nil, err
+		}
+	}
+	if b.machine, err = platform.Machine(opt.Ranks, opt.Workers); err != nil {
+		return nil, err
+	}
+	b.platform, err = platform.Marshal()
+	return b, err
+}
+
+// memory is the bytes that all ranks have together, or 0 if unknown.
+func (b *builder) memory() (bytes int64) {
+	for rank := range b.machine.Ranks {
+		bytes += b.machine.Spaces[b.machine.HostSpace(rank)].Bytes
+	}
+	return bytes
+}
+
+// assemble schedules a method.
+func (b *builder) assemble(ctx context.Context, problem *plan.Problem, method *plan.Method) (*Plan, error) {
+	b.progress("scheduling", 0, 0)
+	file := &plan.Plan{Problem: *problem, Method: *method, Platform: b.platform, Ranks: b.machine.Ranks}
+	for _, lane := range b.machine.Lanes {
+		if lane.Rank == 0 && !lane.GPU {
+			file.Workers++
+		}
+	}
+	layouts, err := plan.Layouts(&file.Problem, &file.Method)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range layouts {
+		pass, err := planner.Schedule(ctx, l, b.machine)
+		if err != nil {
+			return nil, err
+		}
+		file.Passes = append(file.Passes, pass)
+	}
+	stages, err := file.Stages(layouts)
+	if err != nil {
+		return nil, err
+	}
+	return newPlan(file, stages), nil
+}
+
+// shedGarbage returns the heap's free memory to the system if a problem is large.
+// Fields are mapped outside the heap, so they could not reuse it.
+func shedGarbage(p *plan.Problem) {
+	if len(p.Sources)+len(p.Targets) > 1<<16 {
+		debug.FreeOSMemory()
+	}
+}

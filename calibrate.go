@@ -1,0 +1,110 @@
+package fmm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fmmplan/fmm/costmodel"
+	"github.com/fmmplan/fmm/internal/clouds"
+	"github.com/fmmplan/fmm/internal/planner"
+	"github.com/fmmplan/fmm/kernels"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// drill is a small product that is timed task by task.
+type drill struct {
+	points int
+	low    bool // far below a wavelength, so that the levels are dense
+	double bool
+	rhs    int
+}
+
+// drills exercise every unit of work. Batches tell the cost of a kernel value
+// from that of using it.
+var drills = []drill{
+	{150_000, false, false, 1}, {40_000, true, false, 1}, {20_000, false, false, 4},
+	{20_000, false, true, 1}, {15_000, true, true, 1}, {5_000, false, true, 4},
+}
+
+// drillTime is about how long each drill is repeated for.
+const drillTime = 120 * time.Millisecond
+
+// hostPlatform returns this machine's platform, from the cache if it is there.
+func hostPlatform(ctx context.Context, progress func(string, int, int)) (*costmodel.Platform, error) {
+	return costmodel.Cached(fmt.Sprintf("%s-%d-%d", kernels.Name(), kernels.Version, plan.WorkVersion),
+		func() (*costmodel.Platform, error) {
+			progress("calibrating", 0, 0)
+			return Calibrate(ctx)
+		})
+}
+
+// Calibrate measures this machine afresh. It runs real products with all cores
+// busy, times each task, and fits the cost of each unit of work to those times.
+func Calibrate(ctx context.Context) (*costmodel.Platform, error) {
+	b, err := newBuilder(ctx, Options{Platform: costmodel.Host(costmodel.Prior())})
+	if err != nil {
+		return nil, err
+	}
+	var samples []costmodel.Sample
+	for _, d := range drills {
+		if kernels.Name() == "go" {
+			d.points /= 8
+		}
+		more, err := d.run(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		samples = append(samples, more...)
+	}
+	return costmodel.Host(costmodel.Fit(costmodel.Prior(), samples)), nil
+}
+
+// run returns the median time of each of the drill's tasks.
+func (d drill) run(ctx context.Context, b *builder) ([]costmodel.Sample, error) {
+	sphere, err := clouds.ByName("sphere")
+	if err != nil {
+		return nil, err
+	}
+	problem := &plan.Problem{Sources: sphere.Points(d.points), K: complex(sphere.K(d.points), 0), Tol: DefaultTol, RHS: d.rhs}
+	if d.low {
+		problem.K = 1
+	}
+	request := planner.Request{Problem: problem, Costs: costmodel.Prior(), Eps: firstShare * DefaultTol, Double: d.double, Quick: true}
+	if d.double {
+		request.Eps /= 20
+	}
+	method, err := planner.Choose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if d.double {
+		method.Eps = plan.MinSingleEps / 8 // for the kernels alone: higher orders would take long to set up
+	}
+	p, err := b.assemble(ctx, problem, method)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	p.options.Record = true
+	u, v := clouds.Normal(d.points*d.rhs, 1), make([]complex128, d.points*d.rhs)
+	if err := p.Apply(ctx, v, u); err != nil {
+		return nil, err
+	}
+	times := make([][]int64, len(p.last.Tasks))
+	for start := time.Now(); len(times[0]) < 3 || time.Since(start) < drillTime; {
+		if err := p.Apply(ctx, v, u); err != nil {
+			return nil, err
+		}
+		for i, slot := range p.last.record {
+			times[i] = append(times[i], slot.End-slot.Start)
+		}
+	}
+	samples := make([]costmodel.Sample, len(times))
+	for i, work := range p.last.recordedWork() {
+		slices.Sort(times[i])
+		samples[i] = costmodel.Sample{Work: work, Nanos: float64(times[i][len(times[i])/2])}
+	}
+	return samples, nil
+}

@@ -1,0 +1,97 @@
+package fmm
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/fmmplan/fmm/costmodel"
+	"github.com/fmmplan/fmm/exec"
+	"github.com/fmmplan/fmm/exec/replay"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// A plan built for one right-hand side takes up to autoBatch at once, as long as
+// their fields stay within autoBatchBytes.
+const (
+	autoBatch      = 16
+	autoBatchBytes = 768 << 20
+)
+
+// engine runs one pass of a plan. It makes its program and its runner when they are first needed.
+type engine struct {
+	plan.Stage
+	memory  plan.Memory
+	program *exec.Program
+	runner  *replay.Runner
+	options RunOptions  // that the runner was made for
+	record  []plan.Slot // of the last batch, if options ask for it
+}
+
+var hostMemory = sync.OnceValue(func() int64 { return int64(costmodel.Host(plan.Costs{}).Node.Memory) })
+
+// batch is the most right-hand sides to take at once.
+func (e *engine) batch() int {
+	if rhs := e.Layout.Problem.RHS; rhs > 1 {
+		return rhs
+	}
+	return int(max(1, min(autoBatch, autoBatchBytes/e.memory.Fields)))
+}
+
+func (e *engine) prepare(ctx context.Context, options RunOptions, rhs int) (err error) {
+	if need, have := e.memory.Total(rhs), hostMemory(); have > 0 && need > have {
+		return fmt.Errorf("the plan needs %.3g GiB of memory, and this machine has %.3g GiB",
+			float64(need)/(1<<30), float64(have)/(1<<30))
+	}
+	if e.program == nil {
+		shedGarbage(e.Layout.Problem)
+		if e.program, err = exec.Bind(ctx, e.Layout, e.Tasks); err != nil {
+			return err
+		}
+	}
+	if e.runner != nil && e.options == options {
+		return nil
+	}
+	if e.runner != nil {
+		e.runner.Close()
+	}
+	config := replay.Config{Schedule: options.Schedule, Workers: options.Workers}
+	if options.Pin {
+		config.CPUs = replay.AllowedCPUs()
+	}
+	e.runner, e.options, e.record = replay.New(e.Pass, e.Graph, config), options, nil
+	if options.Record {
+		e.record = make([]plan.Slot, len(e.Tasks))
+	}
+	return nil
+}
+
+// Workers implements exec.Runner.
+func (e *engine) Workers() int { return e.runner.Workers() }
+
+// Replay implements exec.Runner.
+func (e *engine) Replay(ctx context.Context, p *exec.Program) error {
+	return e.runner.Run(ctx, p, e.record)
+}
+
+// recordedWork is the work of each task in the recorded batch.
+func (e *engine) recordedWork() []plan.Work {
+	layout := *e.Layout
+	var rhs int
+	rhs, layout.In, layout.Out = e.program.LastBatch()
+	work := make([]plan.Work, len(e.Tasks))
+	for i, t := range e.Tasks {
+		work[i] = layout.Work(t, rhs)
+	}
+	return work
+}
+
+func (e *engine) close() {
+	if e.runner != nil {
+		e.runner.Close()
+	}
+	if e.program != nil {
+		e.program.Close()
+	}
+	e.runner, e.program = nil, nil
+}

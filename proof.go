@@ -1,0 +1,92 @@
+package fmm
+
+import (
+	"context"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+
+	"github.com/fmmplan/fmm/exec"
+	"github.com/fmmplan/fmm/internal/octree"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// proof measures plans for one problem against the direct sum. Charges and
+// dipoles are tried apart, and each output is measured on its own, so that a
+// large part cannot hide the error of a small one.
+type proof struct {
+	problem *plan.Problem
+	trials  []trial
+}
+
+// trial is one direction of the operator with one kind of source.
+type trial struct {
+	adjoint, dipoles, gradient bool
+	reference                  *reference // computed once, on first use
+}
+
+func newProof(p *plan.Problem) *proof {
+	pr := &proof{problem: p}
+	add := func(adjoint, dipoles, gradient bool) {
+		pr.trials = append(pr.trials, trial{adjoint: adjoint, gradient: gradient})
+		if dipoles {
+			pr.trials = append(pr.trials, trial{adjoint: adjoint, dipoles: true, gradient: gradient})
+		}
+	}
+	add(false, p.Dipoles, p.Gradient)
+	if p.Targets != nil || p.Dipoles != p.Gradient { // otherwise the adjoint is the same sums
+		add(true, p.Gradient, p.Dipoles)
+	}
+	return pr
+}
+
+// measure returns the worst relative error of p, which is NaN if a result is.
+func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int, int)) (worst float64, err error) {
+	for i := range pr.trials {
+		progress("proving the accuracy", i, len(pr.trials))
+		t := &pr.trials[i]
+		from, to := ends(pr.problem, t.adjoint)
+		in := densities(from, pr.problem.K, t.dipoles)
+		if t.reference == nil {
+			samples := max(256, min(2048, 2e8/len(from)))
+			if t.reference, err = newReference(ctx, pr.problem, in, densityCount, t.gradient, t.adjoint, samples); err != nil {
+				return 0, err
+			}
+		}
+		out := newFields(len(to)*densityCount, true, t.gradient)
+		if err := p.apply(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint, Batch: 1}); err != nil {
+			return 0, err
+		}
+		found := t.reference.compare(out)
+		worst = max(worst, found.Scalar, found.Vector)
+	}
+	return worst, nil
+}
+
+// densityCount is the number of right-hand sides that densities gives.
+const densityCount = 3
+
+// densities returns a random density, a smooth one of one sign, whose errors add
+// up, and a plane wave, whose field largely cancels.
+func densities(points [][3]float64, k complex128, dipoles bool) Fields {
+	bounds := octree.BoundsOf(points)
+	centre, size := bounds.Centre(), max(bounds.Diameter(), plan.MinExtent)
+	wavenumber := max(math.Abs(real(k)), 7/size)
+	f := newFields(len(points)*densityCount, !dipoles, dipoles)
+	values, components := f.Scalar, 1
+	if dipoles {
+		values, components = f.Vector, 3
+	}
+	rng := rand.New(rand.NewPCG(4, 5))
+	for i, p := range points {
+		along := 0.48*(p[0]-centre[0]) + 0.6*(p[1]-centre[1]) + 0.64*(p[2]-centre[2])
+		wave := cmplx.Rect(1, wavenumber*along)
+		for c := range components {
+			row := values[(i*components+c)*densityCount:]
+			row[0] = complex(rng.NormFloat64(), rng.NormFloat64())
+			row[1] = complex(1, (p[c]-centre[c])/size)
+			row[2] = wave * complex(1, float64(c))
+		}
+	}
+	return f
+}
