@@ -2,6 +2,7 @@ package diff
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"reflect"
@@ -98,7 +99,8 @@ worker 1 1 5 s 62.5% 2 3 s 33.3%
 
 func TestJSON(t *testing.T) {
 	var got map[string]any
-	if err := json.Unmarshal([]byte(written(t, Compare("a", planned(), "b", measured()).WriteJSON)), &got); err != nil {
+	text, err := json.Marshal(Compare("a", planned(), "b", measured()))
+	if err := errors.Join(err, json.Unmarshal(text, &got)); err != nil {
 		t.Fatal(err)
 	}
 	b, changes := got["b"].(map[string]any), got["changes"].(map[string]any)

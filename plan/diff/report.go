@@ -1,16 +1,14 @@
 package diff
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/fmmplan/fmm/plan/trace"
 )
 
-// Report is a comparison of two schedules, A and B.
+// Report is a comparison of two schedules, A and B. It marshals as JSON.
 type Report struct {
 	SameProblem bool        `json:"same_problem"`
 	Notes       []string    `json:"notes"` // what limits the comparison
@@ -81,11 +79,4 @@ func pairUp(a, b []trace.Param, problem bool) []Parameter {
 		}
 	}
 	return pairs
-}
-
-// WriteJSON writes the report as one JSON object.
-func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
 }
