@@ -1,4 +1,4 @@
 // Package cli holds what the project's commands share: running a command with
 // signals and one-line errors, the version, wavenumber flags, checks on output
-// files, progress on a terminal, and the spelling of quantities.
+// files, progress on a terminal, and printing.
 package cli

@@ -3,7 +3,7 @@ package version
 
 import "runtime/debug"
 
-// Release is the version of the source. The Python package repeats it.
+// Release is the version of the source. The wheel and fmm.pc take theirs from this line.
 const Release = "0.1.0"
 
 // String is Release, followed by the commit or module version if the build recorded one.
