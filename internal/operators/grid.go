@@ -3,8 +3,6 @@ package operators
 import (
 	"math"
 
-	"gonum.org/v1/gonum/integrate/quad"
-
 	"github.com/fmmplan/fmm/kernels"
 )
 
@@ -22,8 +20,8 @@ type Grid struct {
 func NewGrid(n int) *Grid {
 	g := &Grid{N: n, cos: make([]float64, n), sin: make([]float64, n), weight: make([]float64, n)}
 	for ring := range n {
-		z, w := quad.Legendre{}.FixedLocationSingle(2*n, ring, -1, 1)
-		g.cos[ring], g.sin[ring] = math.Abs(z), math.Sqrt((1-z)*(1+z))
+		z, w := gaussLegendre(2*n, ring)
+		g.cos[ring], g.sin[ring] = z, math.Sqrt((1-z)*(1+z))
 		g.weight[ring] = w * math.Pi / float64(2*n)
 		for j := range n {
 			sin, cos := math.Sincos(g.azimuth(j))
@@ -31,6 +29,27 @@ func NewGrid(n int) *Grid {
 		}
 	}
 	return g
+}
+
+// gaussLegendre returns the i-th largest node of the n-point rule and its weight,
+// by Newton's method. (The rule that gonum v0.17 tabulates for n = 26 is wrong.)
+func gaussLegendre(n, i int) (z, weight float64) {
+	z = math.Cos(math.Pi * (float64(i) + 0.75) / (float64(n) + 0.5))
+	var slope float64
+	for range 6 {
+		p, before := 1.0, 0.0
+		for l := range n {
+			p, before = legendreStep(l, z, p, before), p
+		}
+		slope = float64(n) * (before - z*p) / ((1 - z) * (1 + z))
+		z -= p / slope
+	}
+	return z, 2 / ((1 - z) * (1 + z) * slope * slope)
+}
+
+// legendreStep gives the Legendre polynomial of degree l+1 at x from those of l and l-1.
+func legendreStep(l int, x, p, before float64) float64 {
+	return (float64(2*l+1)*x*p - float64(l)*before) / float64(l+1)
 }
 
 func (g *Grid) azimuth(j int) float64 { return (float64(j) + 0.5) * math.Pi / float64(2*g.N) }

@@ -15,33 +15,44 @@ type pairSample struct {
 	inner, offset, cos, weight float64
 }
 
+// strata are the nearest offsets, with their shares of the translations, and one
+// that stands for the rest.
+var strata = [...]struct {
+	offset [3]float64
+	share  float64
+}{{[3]float64{2, 0, 0}, 8}, {[3]float64{2, 1, 0}, 24}, {[3]float64{2, 1, 1}, 16}, {[3]float64{2, 2, 1}, 60}}
+
 // drawPairs samples translations between points at the given positions in their
-// boxes. The error comes from rare pairs near facing corners, so those are kept
+// boxes. The error comes from rare pairs near opposite corners, so those are kept
 // more often and weighted less.
-func drawPairs(positions [][3]float64) []pairSample {
+func drawPairs(positions [][3]float64) (samples []pairSample) {
 	const draws = 1 << 15
 	rng := rand.New(rand.NewPCG(1, 2))
-	var t []pairSample
-	for range draws {
-		word := rng.Uint64()
-		take := func(n int) int {
-			i := int(word % uint64(n))
-			word /= uint64(n)
-			return i
-		}
-		offset := [3]float64{float64(take(7) - 3), float64(take(7) - 3), float64(take(5) - 2)}
-		inner := along(positions[take(len(positions))], -1, positions[take(len(positions))])
-		d2, r2 := dot(offset, offset), dot(inner, inner)
-		if d2 < 4 || r2 == 0 {
-			continue
-		}
-		ratio := r2 / d2
-		keep := min(1, 0.004+40*ratio*ratio*ratio*ratio+0.01*r2*r2)
-		if float64(take(1<<20)) < keep*(1<<20) {
-			t = append(t, pairSample{math.Sqrt(r2), math.Sqrt(d2), dot(inner, offset) / math.Sqrt(r2*d2), 1 / keep})
+	inner, odds := make([][3]float64, draws), make([]float64, draws)
+	var total float64
+	for i := range inner {
+		inner[i] = along(positions[rng.IntN(len(positions))], -1, positions[rng.IntN(len(positions))])
+		if r2 := dot(inner[i], inner[i]); r2 > 0 {
+			r8 := r2 * r2 * r2 * r2
+			odds[i] = 0.3 + r8 + r8*r8/10
+			total += odds[i]
 		}
 	}
-	return t
+	const kept = 100
+	var credit float64
+	for i, d := range inner {
+		chance := min(1, kept*odds[i]/total)
+		if credit += chance; credit < 1 {
+			continue
+		}
+		credit--
+		for _, s := range strata {
+			turn := rng.IntN(3)
+			offset := image([3]float64{s.offset[turn], s.offset[(turn+1)%3], s.offset[(turn+2)%3]}, rng.IntN(8))
+			samples = append(samples, pairSample{norm(d), norm(offset), dot(d, offset) / norm(d) / norm(offset), s.share / chance})
+		}
+	}
+	return samples
 }
 
 // Waveable reports whether plane waves are worth trying in boxes of this kappa.
@@ -76,7 +87,7 @@ func NewTruncation(kappa complex128, positions [][3]float64) Truncation {
 		p, before := 1.0, 0.0
 		for l := range j { // Gegenbauer's addition theorem
 			rest -= scale(1i*kappa*j[l]*h[l], Parity(l, 1)*float64(2*l+1)*p)
-			p, before = (float64(2*l+1)*s.cos*p-float64(l)*before)/float64(l+1), p
+			p, before = legendreStep(l, s.cos, p, before), p
 			if l%2 == 1 {
 				errors[(l+1)/2] += s.weight * abs2(rest)
 			}
