@@ -172,6 +172,7 @@ func (s *static) take(worker int, idle time.Duration) int {
 	if l.base != s.base {
 		l.base, l.next, l.met, l.rescuing = s.base, 0, 0, false
 		clear(l.unclaimed)
+		s.words[l.counter].Store(s.base)
 	}
 	if task := s.takeOwn(l); task >= 0 {
 		return task
@@ -179,7 +180,7 @@ func (s *static) take(worker int, idle time.Duration) int {
 	if task := s.takeFloating(); task >= 0 {
 		return task
 	}
-	if l.rescuing || idle >= patience {
+	if l.rescuing || idle >= patience || idle > 0 && s.anyAbsent() {
 		if task := s.rescue(l); task >= 0 {
 			l.rescuing = true
 			return task
@@ -189,6 +190,17 @@ func (s *static) take(worker int, idle time.Duration) int {
 		return exhausted
 	}
 	return blocked
+}
+
+// anyAbsent reports whether some worker has yet to join the run. Waking takes
+// far longer than patience, so there is no point in waiting for that one.
+func (s *static) anyAbsent() bool {
+	for i := range s.lanes {
+		if !s.reached(wait{s.lanes[i].counter, 0}) {
+			return true
+		}
+	}
+	return false
 }
 
 // takeOwn claims the lane's next task if its waits are met.

@@ -49,6 +49,19 @@ func TestStaticPrefersLaneThenFloatingThenRescue(t *testing.T) {
 	expect(t, s.take(1, 0), exhausted)
 }
 
+func TestNobodyWaitsForAnAbsentWorker(t *testing.T) {
+	b := newBuilder()
+	first := b.add(1)
+	b.add(0, first)
+	s := newStatic(b.pass.Slots, &b.graph, 2)
+	for range 2 {
+		s.reset()
+		expect(t, s.take(0, 0), blocked)
+		expect(t, s.take(0, 1), first)
+		expect(t, s.take(1, 0), blocked)
+	}
+}
+
 // A wait pruned in favour of an earlier task's must still hold when that task
 // was rescued without its own wait being met.
 func TestRescueKeepsPrunedWaits(t *testing.T) {
