@@ -17,6 +17,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryFigureIsMeasured(t *testing.T) {
+	t.Setenv("FMMPLAN_CACHE", t.TempDir())
 	var out bytes.Buffer
 	cmd := rootCommand()
 	cmd.SetOut(&out)
