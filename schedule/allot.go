@@ -25,6 +25,7 @@ func (md *model) cpuSides() []side {
 
 // allot gives the GPUs of each rank the tasks of its list, in turn, while they
 // have room and stay busy for no more than load times as long as the CPUs.
+// Near tasks count towards that but stay afloat, for the lister to top up with.
 //
 // Earliest finish alone cannot do this: it sees that a task would end sooner
 // on an idle device, but not what else that device could have done meanwhile.
@@ -64,11 +65,27 @@ func (md *model) allot(lists [][]int32, load float64) []side {
 			for _, b := range blocks {
 				held[b] = rank
 			}
-			sides[t], room = onGPU, room-need
+			if room -= need; sides[t] != afloat {
+				sides[t] = onGPU
+			}
 			onCPUs, onGPUs = onCPUs-md.cpuTime[t], onGPUs+md.gpuTime[t]
 		}
 	}
 	return sides
+}
+
+// byPlace lists each rank's tasks by how far along their stage they lie, so
+// that any start of the list is about the same region of every level.
+func (md *model) byPlace() [][]int32 {
+	place := make([]int64, md.n)
+	for _, stage := range md.stages(func(t int32) int32 { return md.rank[t] }) {
+		md.cut(stage, 1, func(t int32, _ int, progress float64) { place[t] = int64(progress * (1 << 30)) })
+	}
+	ranks := make([][]int32, md.machine.Ranks)
+	for _, t := range sortedBy(md.n, func(t int32) int64 { return place[t] }) {
+		ranks[md.rank[t]] = append(ranks[md.rank[t]], t)
+	}
+	return ranks
 }
 
 // lanesFor lists the lanes of t's rank that are on a side.

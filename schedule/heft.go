@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/fmmplan/fmm/costmodel"
@@ -31,92 +30,22 @@ type Static struct {
 	Bound     Bound
 }
 
-const (
-	// goodEnough ends the search: the excess over the lower bound, as a divisor.
-	goodEnough = 100
-	// worthwhile is the least gain, as a divisor, for which a later recipe replaces an earlier, more local one.
-	worthwhile = 500
-)
-
 // Plan is [HEFT] with the whole result.
 func Plan(p *Problem, m *costmodel.Machine) (*Static, error) {
 	md, err := newModel(p, m)
 	if err != nil {
 		return nil, err
 	}
-	bound := md.bound()
-	var best *simulation
-	var lanes []int32
-	for r := range md.recipes() {
-		l := md.list(r)
-		if s := md.replay(l, false, nil); best == nil || s.now < best.now-best.now/worthwhile {
-			best, lanes = s, l.lane
-		}
-		if limit := bound.Makespan(); best.now <= limit+limit/goodEnough {
-			break
-		}
+	s := search{model: md, bound: md.bound()}
+	if len(m.Spaces) > m.Ranks {
+		s.mixed()
+	} else {
+		s.uniform()
 	}
-	if l, ok := md.alone(best.now); ok {
-		best, lanes = md.replay(l, false, nil), l.lane
+	if l, ok := md.alone(int64(s.score)); ok {
+		s.layout = l
 	}
-	return best.static(lanes, bound), nil
-}
-
-// recipes yields the variants that are worth a try, the most promising first.
-func (md *model) recipes() iter.Seq[recipe] {
-	return func(yield func(recipe) bool) {
-		both := func(sides []side) bool { return yield(md.byLocality(sides)) && yield(md.byUpwardRank(sides)) }
-		if slices.ContainsFunc(md.gpus, func(lanes []int32) bool { return len(lanes) > 0 }) {
-			for sides := range md.mixedSides() {
-				if !both(sides) {
-					return
-				}
-			}
-		}
-		both(md.cpuSides())
-	}
-}
-
-// mixedSides yields distinct ways to share the tasks between CPUs and GPUs.
-func (md *model) mixedSides() iter.Seq[[]side] {
-	return func(yield func([]side) bool) {
-		var seen [][]side
-		offer := func(sides []side) bool {
-			if slices.ContainsFunc(seen, func(s []side) bool { return slices.Equal(s, sides) }) {
-				return true
-			}
-			seen = append(seen, sides)
-			return yield(sides)
-		}
-		// A GPU waits for its first inputs and the CPUs for its last results, so it should get less than its share.
-		lists := md.bySpeedup()
-		for _, load := range []float64{0.9, 0.8, 0.6, 0.4, 0.97} {
-			if !offer(md.allot(lists, load)) {
-				return
-			}
-		}
-		// With the whole far field on the GPUs, only charges and potentials cross the links.
-		isNear := func(t int32) int {
-			if md.Tasks[t].Op == plan.Near {
-				return 1
-			}
-			return 0
-		}
-		for _, tasks := range lists {
-			slices.SortStableFunc(tasks, func(a, b int32) int { return isNear(a) - isNear(b) })
-		}
-		sides := md.allot(lists, 1)
-		if !offer(sides) {
-			return
-		}
-		free := slices.Clone(sides)
-		for t := range md.n {
-			if isNear(t) == 0 {
-				free[t] = onEither
-			}
-		}
-		offer(free)
-	}
+	return md.replay(s.layout, false, nil).static(s.layout.lane, s.bound), nil
 }
 
 // alone puts everything on the first lane, if that beats a shared plan of the

@@ -1,6 +1,10 @@
 package schedule
 
-import "github.com/fmmplan/fmm/plan"
+import (
+	"slices"
+
+	"github.com/fmmplan/fmm/plan"
+)
 
 // A layout is a static plan without its times.
 type layout struct {
@@ -14,6 +18,7 @@ type lister struct {
 	recipe
 	lane  []int32
 	lanes []timeline
+	load  []int64 // the time of each rank's tasks that are not on its GPUs
 }
 
 // list follows a recipe.
@@ -24,6 +29,10 @@ type lister struct {
 // a slow core.
 func (md *model) list(r recipe) layout {
 	ls := &lister{traffic: newTraffic(md), recipe: r, lane: make([]int32, md.n), lanes: make([]timeline, len(md.times))}
+	ls.load = make([]int64, len(md.cpus))
+	for t, rank := range md.rank {
+		ls.load[rank] += md.cpuTime[t]
+	}
 	minGap := [2]int64{md.shortTime(r.sides, onCPU), md.shortTime(r.sides, onGPU)}
 	for l := range int32(len(ls.lanes)) {
 		ls.lanes[l] = timeline{end: md.awake(l), minGap: minGap[0]}
@@ -45,23 +54,39 @@ func (md *model) list(r recipe) layout {
 		}
 	}
 
-	start := make([]int64, md.n)
 	for _, t := range r.order {
 		if after[t] == 0 {
-			start[t] = ls.place(t)
+			ls.place(t)
+		}
+	}
+	if r.reach > 0 {
+		// Only filler whose inputs all have their places can go to a GPU.
+		filler := make([][]int32, len(md.cpus))
+		for t := range md.n {
+			if r.sides[t] == afloat && !slices.ContainsFunc(md.preds(t), func(from int32) bool { return after[from] > 0 }) {
+				filler[md.rank[t]] = append(filler[md.rank[t]], t)
+			}
+		}
+		for rank, tasks := range filler {
+			for _, t := range ls.topUp(rank, tasks) {
+				after[t] = 0
+			}
 		}
 	}
 	order := sortedBy(md.n, func(t int32) int64 {
 		if after[t] > 0 {
 			return never + int64(after[t])
 		}
-		return start[t]
+		return ls.end[t] - md.times[ls.lane[t]][t]
 	})
 	turn := make([]int, len(md.cpus))
 	for _, t := range order {
+		if after[t] == 0 {
+			continue
+		}
 		if rank := md.rank[t]; r.sides[t] == afloat {
 			ls.lane[t] = plan.Floating
-		} else if after[t] > 0 {
+		} else {
 			ls.lane[t] = md.cpus[rank][turn[rank]%len(md.cpus[rank])]
 			turn[rank]++
 		}
@@ -81,8 +106,8 @@ func (md *model) shortTime(sides []side, s side) int64 {
 	return total / (2*count + 1)
 }
 
-// place books t on its best lane and returns its start.
-func (ls *lister) place(t int32) int64 {
+// place books t on its best lane.
+func (ls *lister) place(t int32) {
 	liked, best, bestEnd := ls.liked(t), int32(-1), int64(never)
 	try := func(lane int32, ready int64) (waits bool) {
 		length := ls.times[lane][t]
@@ -114,20 +139,56 @@ func (ls *lister) place(t int32) int64 {
 		}
 	}
 
-	var ready int64
 	if best >= 0 {
-		ready = ls.settle(t, ls.space(best), 0)
-	} else {
-		ready = ls.settle(t, ls.host(t), 0)
-		if liked < 0 || ls.space(liked) != ls.host(t) || try(liked, ready) {
-			for _, lane := range ls.lanesFor(t, onCPU) {
-				try(lane, ready)
-			}
+		ls.book(t, best, ls.settle(t, ls.space(best), 0))
+		return
+	}
+	ready := ls.settle(t, ls.host(t), 0)
+	if liked < 0 || ls.space(liked) != ls.host(t) || try(liked, ready) {
+		for _, lane := range ls.lanesFor(t, onCPU) {
+			try(lane, ready)
 		}
 	}
-	start := ls.lanes[best].reserve(ready, ls.times[best][t])
-	ls.lane[t], ls.end[t] = best, start+ls.times[best][t]
-	return start
+	ls.book(t, best, ready)
+}
+
+func (ls *lister) book(t, lane int32, ready int64) {
+	length := ls.times[lane][t]
+	ls.lane[t], ls.end[t] = lane, ls.lanes[lane].reserve(ready, length)+length
+	if ls.isGPU(lane) {
+		ls.load[ls.rank[t]] -= ls.cpuTime[t]
+	}
+}
+
+// topUp fills the idle time of a rank's GPUs from its filler, for as long as
+// they still end before its CPUs. It returns the tasks that it took.
+func (ls *lister) topUp(rank int, filler []int32) (taken []int32) {
+	var mean int64
+	for _, t := range filler {
+		mean += ls.gpuTime[t] / int64(len(filler))
+	}
+	for _, lane := range ls.gpus[rank] {
+		ls.lanes[lane].forget(mean)
+	}
+	for _, t := range filler {
+		best := int32(-1)
+		bestEnd := int64(ls.reach * float64(ls.load[rank]-ls.cpuTime[t]) / float64(len(ls.cpus[rank])))
+		for _, lane := range ls.gpus[rank] {
+			length := ls.times[lane][t]
+			if start, _ := ls.lanes[lane].earliest(0, length); start+length >= bestEnd || !ls.fits(t, lane) {
+				continue
+			}
+			ready, _ := ls.gather(t, ls.space(lane), 0, false)
+			if start, _ := ls.lanes[lane].earliest(ready, length); start+length < bestEnd {
+				best, bestEnd = lane, start+length
+			}
+		}
+		if best >= 0 {
+			ls.book(t, best, ls.settle(t, ls.space(best), 0))
+			taken = append(taken, t)
+		}
+	}
+	return taken
 }
 
 // liked is the lane that t prefers, or -1.

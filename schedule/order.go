@@ -8,6 +8,7 @@ type recipe struct {
 	order []int32 // topological
 	home  []int32 // the lane that each task prefers; if nil, that of its largest input
 	slack int64   // how much later a task may end for staying there
+	reach float64 // the part of the CPUs' time up to which GPUs take near tasks
 }
 
 // byUpwardRank is HEFT's own recipe: the longest way to the end goes first.

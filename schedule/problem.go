@@ -12,7 +12,7 @@ import (
 )
 
 // Problem is a graph of tasks to be scheduled. Tasks of one operation and
-// level should be listed so that neighbours in the list share their data.
+// level are taken to share data if their items are close.
 type Problem struct {
 	Tasks []plan.Task
 	Graph *plan.Graph
@@ -167,16 +167,13 @@ func (md *model) evenRanks() []int32 {
 		return rank
 	}
 	for _, stage := range md.stages(func(int32) int32 { return 0 }) {
-		slices.SortStableFunc(stage, func(a, b int32) int {
-			s, t := &md.Tasks[a], &md.Tasks[b]
-			return cmp.Or(cmp.Compare(s.Items.Lo, t.Items.Lo), cmp.Compare(s.Rings.Lo, t.Rings.Lo))
-		})
 		md.cut(stage, md.machine.Ranks, func(t int32, part int, _ float64) { rank[t] = int32(part) })
 	}
 	return rank
 }
 
-// stages groups the tasks that have the same operation, level and class.
+// stages groups the tasks that have the same operation, level and class, in
+// the order of their boxes and rings.
 func (md *model) stages(class func(t int32) int32) [][]int32 {
 	var stages [][]int32
 	index := map[[3]int32]int{}
@@ -189,6 +186,12 @@ func (md *model) stages(class func(t int32) int32) [][]int32 {
 		}
 		stages[i] = append(stages[i], t)
 	}
+	for _, stage := range stages {
+		slices.SortStableFunc(stage, func(a, b int32) int {
+			s, t := &md.Tasks[a], &md.Tasks[b]
+			return cmp.Or(cmp.Compare(s.Items.Lo, t.Items.Lo), cmp.Compare(s.Rings.Lo, t.Rings.Lo))
+		})
+	}
 	return stages
 }
 
@@ -199,7 +202,7 @@ func (md *model) cut(tasks []int32, parts int, visit func(t int32, part int, pro
 		total += md.cpuTime[t]
 	}
 	for _, t := range tasks {
-		part, progress := math.Modf(float64(2*before+md.cpuTime[t]) * float64(parts) / float64(2*total))
+		part, progress := math.Modf(float64(2*before+md.cpuTime[t]-1) * float64(parts) / float64(2*total))
 		visit(t, min(int(part), parts-1), progress)
 		before += md.cpuTime[t]
 	}

@@ -45,7 +45,7 @@ func Repeat(ctx context.Context, p *Problem, m *costmodel.Machine, opt Options, 
 // the memories of a node, from nodes to their switches, and so on upwards.
 // A transfer counts once, at the highest tier that it reaches.
 func (r *Run) Carried(m *costmodel.Machine) []int64 {
-	var bytes []int64
+	bytes := []int64{0}
 	for _, t := range r.Transfers {
 		tier := m.Distance(m.Spaces[t.From].Rank, m.Spaces[t.To].Rank)
 		for len(bytes) <= tier {

@@ -228,7 +228,7 @@ func TestGPUsTakeTheirShare(t *testing.T) {
 		}
 		return ops
 	}
-	if ops := count(1 << 30); ops[plan.Translate] != 6*30 || ops[plan.Near] == 0 {
+	if ops := count(1 << 30); ops[plan.Translate] < 5*30 || ops[plan.Near] < 15*30 {
 		t.Errorf("a large GPU runs %v", ops)
 	}
 	if ops := count(1 << 10); ops != [plan.NumOps]int{} {
@@ -242,7 +242,11 @@ func TestCopiesQueueOnALink(t *testing.T) {
 	second := b.add(plan.Aggregate, 0, plan.UnitWave32, 700, 8e6)
 	b.add(plan.Translate, 0, plan.UnitDiagonal32, 700, 1, first, second)
 	b.Rank = []int32{0, 0, 1}
-	pass := must(HEFT(&b.Problem, must(networked(cpuPlatform(1), 2).Machine(0, 0))))
+	m := must(networked(cpuPlatform(1), 2).Machine(0, 0))
+	pass := must(HEFT(&b.Problem, m))
+	if got := must(Simulate(&b.Problem, m, Options{Pass: &pass})).Carried(m); !slices.Equal(got, []int64{0, 8e6 + 2}) {
+		t.Errorf("the tiers carry %v", got)
+	}
 	// Half of each output crosses two links of 4 GB/s and 1 µs; the second copy waits for the first.
 	if got, want := pass.Makespan(), int64(1000+2*1000001+2000+1000); got != want {
 		t.Errorf("makespan %d, want %d", got, want)

@@ -52,6 +52,17 @@ type Options struct {
 	Slowdown []float64
 }
 
+// Check reports a noise or a slowdown that is out of range.
+func (opt Options) Check() error {
+	if !(opt.Noise >= 0 && opt.Noise <= 1) {
+		return fmt.Errorf("the noise is %g and must be between 0 and 1; 0.1 means 10%%", opt.Noise)
+	}
+	if slices.ContainsFunc(opt.Slowdown, func(f float64) bool { return !(f > 0 && f <= 100) }) {
+		return errors.New("a lane's slowdown must be above 0 and at most 100")
+	}
+	return nil
+}
+
 // Run is the outcome of a simulation, indexed as the problem's tasks are.
 type Run struct {
 	Slots     []plan.Slot // with the lanes that really ran the tasks
@@ -67,10 +78,10 @@ func Simulate(p *Problem, m *costmodel.Machine, opt Options) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	stretch, err := md.disturbance(opt)
-	if err != nil {
+	if err := opt.Check(); err != nil {
 		return nil, err
 	}
+	stretch := md.disturbance(opt)
 	var best *simulation
 	switch opt.Policy {
 	case Planned:
@@ -94,13 +105,8 @@ func Simulate(p *Problem, m *costmodel.Machine, opt Options) (*Run, error) {
 	return &Run{best.slots, best.sortedTransfers(), best.used, best.now}, nil
 }
 
-func (md *model) disturbance(opt Options) (stretch, error) {
-	if !(opt.Noise >= 0 && opt.Noise <= 1) {
-		return nil, fmt.Errorf("the noise is %g and must be between 0 and 1; 0.1 means 10%%", opt.Noise)
-	}
-	if slices.ContainsFunc(opt.Slowdown, func(f float64) bool { return !(f > 0 && f <= 100) }) {
-		return nil, errors.New("a lane's slowdown must be above 0 and at most 100")
-	}
+// disturbance applies the options' noise and slowdown.
+func (md *model) disturbance(opt Options) stretch {
 	sigma := math.Sqrt(math.Log1p(opt.Noise * opt.Noise))
 	var source rand.PCG
 	random := rand.New(&source)
@@ -114,7 +120,7 @@ func (md *model) disturbance(opt Options) (stretch, error) {
 			factor *= opt.Slowdown[lane]
 		}
 		return max(1, int64(float64(predicted)*factor))
-	}, nil
+	}
 }
 
 // layoutOf matches a pass with the problem's tasks.

@@ -51,3 +51,9 @@ func (tl *timeline) reserve(ready, length int64) int64 {
 	tl.gaps = slices.Replace(tl.gaps, i, i+1, rest...)
 	return start
 }
+
+// forget drops the gaps that are no longer than minGap, from now on.
+func (tl *timeline) forget(minGap int64) {
+	tl.minGap = minGap
+	tl.gaps = slices.DeleteFunc(tl.gaps, func(g gap) bool { return g.to-g.from <= minGap })
+}
