@@ -74,20 +74,12 @@ func (w *boxWorker[T]) tabulate(l *level[T], part *leafPart[T], points []T, n, f
 	return end
 }
 
-// pieceOf is the first of the even pieces, of at most leafChunk points, that a span falls into.
-func pieceOf(points plan.Span) plan.Span {
-	if n := points.Len(); n > leafChunk {
-		points.Hi = points.Lo + int32(n/((n+leafChunk-1)/leafChunk))
-	}
-	return points
-}
-
 func (w *boxWorker[T]) aggregateWaves(l *level[T]) {
 	for _, i := range w.leaves {
 		box := &l.Sources[i]
 		w.enterBox(l, box)
-		for rest := box.Points; rest.Len() > 0; rest.Lo = pieceOf(rest).Hi {
-			n, _, _ := w.takeSources(w.only(pieceOf(rest)), 0)
+		for rest := box.Points; rest.Len() > 0; rest.Lo = rest.Piece(leafChunk).Hi {
+			n, _, _ := w.takeSources(w.only(rest.Piece(leafChunk)), 0)
 			for p := range l.waves.leaf.parts {
 				w.emit(l, i, &l.waves.leaf.parts[p], n, p > 0 || rest != box.Points)
 			}
@@ -120,10 +112,10 @@ func (w *boxWorker[T]) disaggregateWaves(l *level[T]) {
 		box := &l.Targets[i]
 		w.enter(&frame{box.Centre, -l.edge})
 		w.farSums.clear(2*w.rhs*w.out, box.Points)
-		for rest := box.Points; rest.Len() > 0; rest.Lo = pieceOf(rest).Hi {
-			w.takeTargets(pieceOf(rest))
+		for rest := box.Points; rest.Len() > 0; rest.Lo = rest.Piece(leafChunk).Hi {
+			w.takeTargets(rest.Piece(leafChunk))
 			for p := range l.waves.leaf.parts {
-				w.receive(l, i, &l.waves.leaf.parts[p], pieceOf(rest))
+				w.receive(l, i, &l.waves.leaf.parts[p], rest.Piece(leafChunk))
 			}
 		}
 	}

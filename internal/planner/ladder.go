@@ -98,7 +98,7 @@ func (c choice) method() *plan.Method {
 			m.Levels = m.Levels[:i]
 			break
 		}
-		level.TranslateAbove = int64(p.link(level) / p.pair(i))
+		level.TranslateAbove = int64(p.link(level) / (p.pair(i) + p.gather()))
 		m.Levels[i] = level
 	}
 	if len(m.Levels) <= c.top {
@@ -125,6 +125,11 @@ func (p pricer) pair(level int) float64 {
 	short := kernels.Short(p.kappa(level), 2*math.Sqrt(3), plan.NearEps(p.Eps))
 	p.meter.Pairs(&w, 1, p.meter.In, p.meter.Out, p.Eps < plan.MinSingleEps, short)
 	return p.Costs.Time(&w)
+}
+
+// gather is for fetching one more source for one of a typical group of targets.
+func (p pricer) gather() float64 {
+	return p.Costs[plan.UnitCopy] * (3 + 2*p.meter.RHS*float64(p.meter.In)) * 8 / leafPoints
 }
 
 func (p pricer) link(l plan.Level) float64 {

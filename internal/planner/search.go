@@ -27,6 +27,9 @@ const (
 	roots = 6
 	// setupShare is the weight of building the tables against one product.
 	setupShare = 1.0 / 1000
+	// byteNanos is the time that a byte of memory is worth: of two methods that are
+	// about as fast, the leaner wins.
+	byteNanos = 0.15
 	// overMemory is how much slower a method may be to stay within memory.
 	overMemory = 4
 	// linkNanos is less than any pair of boxes costs in a product.
@@ -187,6 +190,7 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 	m.Levels = m.Levels[:len(layout.Lists.Levels)]
 	next.nanos = Nanos(layout, &s.Costs) + setupShare*float64(s.Problem.RHS)*setupNanos(layout)
 	next.bytes = layout.Memory().Total(s.Problem.RHS)
+	next.nanos += byteNanos * float64(next.bytes)
 	if s.Memory > 0 && next.bytes > s.Memory || !layout.Addressable() {
 		next.nanos *= overMemory
 	}
