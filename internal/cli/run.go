@@ -42,7 +42,7 @@ func Run(ctx context.Context, root *cobra.Command, args []string) int {
 	if err == nil {
 		return 0
 	}
-	status, message := StatusFailure, oneLine(Plain(err).Error())
+	status, message := StatusFailure, oneLine(err.Error())
 	switch {
 	case ctx.Err() != nil:
 		status = StatusInterrupted
@@ -73,15 +73,6 @@ func noteStart(cmd *cobra.Command, started *bool) {
 func oneLine(message string) string {
 	return strings.Join(strings.FieldsFunc(message, unicode.IsControl), " ")
 }
-
-// Plain drops the library's name from the start of its error, where a command's
-// or a file's name will stand.
-func Plain(err error) error { return plainError{err} }
-
-type plainError struct{ cause error }
-
-func (e plainError) Error() string { return strings.TrimPrefix(e.cause.Error(), "fmm: ") }
-func (e plainError) Unwrap() error { return e.cause }
 
 type usageError struct{ error }
 

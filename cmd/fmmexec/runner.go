@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fmmplan/fmm"
+	"github.com/fmmplan/fmm/internal/arrayio"
+)
+
+type productOptions struct {
+	adjoint bool
+	repeat  int
+	check   uint // points compared with the direct sum
+}
+
+// runner computes, times and checks products. It knows nothing of files.
+type runner struct {
+	productOptions
+	plan        *fmm.Plan
+	info        fmm.Info
+	progress    func(stage string, done, total int)
+	prepared    bool
+	loadSeconds float64
+	out         fields // reused from one product to the next
+}
+
+func newRunner(p *fmm.Plan, options productOptions, progress func(string, int, int)) *runner {
+	return &runner{productOptions: options, plan: p, info: p.Info(), progress: progress}
+}
+
+// expect describes the scalar input.
+func (r *runner) expect() arrayio.Expect {
+	if r.adjoint {
+		return arrayio.Expect{Points: r.info.Targets, Noun: "targets"}
+	}
+	return arrayio.Expect{Points: r.info.Sources, Noun: "sources"}
+}
+
+func (r *runner) outputPoints() int {
+	if r.adjoint {
+		return r.info.Sources
+	}
+	return r.info.Targets
+}
+
+// prepare makes the plan's tables, so that no product's time includes them.
+func (r *runner) prepare(ctx context.Context) error {
+	if r.prepared {
+		return nil
+	}
+	r.progress("preparing the plan", 0, 0)
+	start := time.Now()
+	err := r.plan.Prepare(ctx)
+	r.prepared, r.loadSeconds = err == nil, r.loadSeconds+time.Since(start).Seconds()
+	return err
+}
+
+// run returns the outputs that are asked for, which last until the next call.
+func (r *runner) run(ctx context.Context, in fields, potential, gradient bool) (fields, report, error) {
+	if err := r.prepare(ctx); err != nil {
+		return fields{}, report{}, err
+	}
+	shaped := arrayio.Field{Points: r.outputPoints(), RHS: in.rhs(), Block: in.scalar.Block || in.vector.Block}
+	if potential {
+		shaped.Data = resize(r.out.scalar.Data, shaped.Points*shaped.RHS)
+		r.out.scalar = shaped
+	}
+	if gradient {
+		shaped.Data, shaped.Vector = resize(r.out.vector.Data, 3*shaped.Points*shaped.RHS), true
+		r.out.vector = shaped
+	}
+	rep := r.newReport(in)
+	product := r.plan.Eval
+	if r.adjoint {
+		product = r.plan.Adjoint
+	}
+	for i := range r.repeat {
+		r.progress("computing", i, r.repeat)
+		start := time.Now()
+		if err := product(ctx, r.out.data(), in.data()); err != nil {
+			return fields{}, rep, err
+		}
+		rep.Seconds = append(rep.Seconds, time.Since(start).Seconds())
+	}
+	err := r.verify(ctx, in, &rep)
+	return r.out, rep, err
+}
+
+// resize also touches new memory, so that its page faults are not timed.
+func resize(s []complex128, n int) []complex128 {
+	if n > cap(s) {
+		s = slices.Grow([]complex128(nil), n)[:n]
+		clear(s)
+	}
+	return s[:n]
+}
+
+func (r *runner) verify(ctx context.Context, in fields, rep *report) error {
+	if r.check == 0 {
+		return nil
+	}
+	r.progress("checking against the direct sum", 0, 0)
+	rep.Checked = int(min(r.check, uint(r.outputPoints())))
+	errs, err := r.plan.Check(ctx, r.out.data(), in.data(), rep.Checked, r.adjoint)
+	if err != nil {
+		return err
+	}
+	if r.out.scalar.Data != nil {
+		rep.Error = &errs.Scalar
+	}
+	if r.out.vector.Data != nil {
+		rep.GradientError = &errs.Vector
+	}
+	if !(max(errs.Scalar, errs.Vector) <= r.info.Tol) {
+		return fmt.Errorf("the check failed: %s, over the tolerance %.3g; the result was not written", rep.errors(), r.info.Tol)
+	}
+	return nil
+}
