@@ -12,6 +12,7 @@ func TestExamplesHaveTheirMachines(t *testing.T) {
 		name              string
 		ranks, cpus, gpus int
 	}{
+		{"zen3-2core", 0, 2, 0},
 		{"node-64", 0, 64, 0},
 		{"averell-1gpu", 0, 15, 1},
 		{"averell-2gpu", 0, 14, 2},
