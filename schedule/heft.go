@@ -41,6 +41,7 @@ func Plan(p *Problem, m *costmodel.Machine) (*Static, error) {
 		s.mixed()
 	} else {
 		s.uniform()
+		s.layout = md.huddle(s.layout)
 	}
 	if l, ok := md.alone(int64(s.score)); ok {
 		s.layout = l
