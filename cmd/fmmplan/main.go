@@ -15,6 +15,6 @@ func rootCommand() *cobra.Command {
 		Use:   "fmmplan",
 		Short: "Plan the product v = G u, with G(x, y) = exp(ik|x-y|) / (4 pi |x-y|)",
 	}
-	root.AddCommand(buildCommand(), calibrateCommand(), showCommand(), simulateCommand())
+	root.AddCommand(buildCommand(), calibrateCommand(), diffCommand(), showCommand(), simulateCommand())
 	return root
 }
