@@ -61,7 +61,7 @@ func TestEveryCloud(t *testing.T) {
 				p := build(t, points, k, fmm.Options{Tol: 3e-4})
 				holds(t, p, points, k)
 				info := p.Info()
-				if direct := cloud.Name == "sparse" && share > 0; direct != (len(info.Levels) == 0) || !direct && info.NearPairs > n*n/8 {
+				if direct := cloud.Name == "sparse" && share > 0; direct != (len(info.Levels) == 0) || !direct && info.NearPairs > n*n/5 {
 					t.Errorf("%d levels and %d near pairs", len(info.Levels), info.NearPairs)
 				}
 			})

@@ -1,11 +1,13 @@
 package fmm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/fmmplan/fmm/exec"
 	"github.com/fmmplan/fmm/plan"
@@ -43,7 +45,7 @@ func (p *Plan) Check(ctx context.Context, out, in Fields, samples int, adjoint b
 	if err != nil {
 		return Errors{}, err
 	}
-	return ref.compare(out), nil
+	return ref.compare(out, 0), nil
 }
 
 // reference is the direct sum at sampled points.
@@ -68,22 +70,31 @@ func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, grad
 	return ref, exec.Direct(ctx, sampled, exec.Call{Out: ref.want, In: in, RHS: rhs, Batch: batch, Conjugate: adjoint})
 }
 
-func (r *reference) compare(out Fields) Errors {
-	return Errors{r.distance(out.Scalar, r.want.Scalar, 1), r.distance(out.Vector, r.want.Vector, 3)}
+// compare measures out at the sampled points. With trim above 0 it leaves out
+// that share of them: those where the result is largest.
+func (r *reference) compare(out Fields, trim float64) Errors {
+	return Errors{r.distance(out.Scalar, r.want.Scalar, 1, trim), r.distance(out.Vector, r.want.Vector, 3, trim)}
 }
 
-func (r *reference) distance(got, want []complex128, components int) (worst float64) {
+func (r *reference) distance(got, want []complex128, components int, trim float64) (worst float64) {
+	type sizes struct{ difference, exact float64 }
+	samples := make([]sizes, len(r.rows))
 	for column := 0; column < r.rhs && got != nil; column++ {
-		var difference, norm float64
+		clear(samples)
 		for i, row := range r.rows {
 			for c := range components {
-				exact := want[(i*components+c)*r.rhs+column]
-				difference = math.Hypot(difference, cmplx.Abs(got[(row*components+c)*r.rhs+column]-exact))
-				norm = math.Hypot(norm, cmplx.Abs(exact))
+				exact, s := want[(i*components+c)*r.rhs+column], &samples[i]
+				s.difference = math.Hypot(s.difference, cmplx.Abs(got[(row*components+c)*r.rhs+column]-exact))
+				s.exact = math.Hypot(s.exact, cmplx.Abs(exact))
 			}
 		}
-		if difference != 0 {
-			worst = max(worst, difference/norm)
+		slices.SortFunc(samples, func(a, b sizes) int { return cmp.Compare(a.exact, b.exact) })
+		var total sizes
+		for _, s := range samples[:len(samples)-int(trim*float64(len(samples)))] {
+			total = sizes{math.Hypot(total.difference, s.difference), math.Hypot(total.exact, s.exact)}
+		}
+		if total.difference != 0 {
+			worst = max(worst, total.difference/total.exact)
 		}
 	}
 	return worst

@@ -23,7 +23,9 @@ func platform() *costmodel.Platform {
 			costs[u] *= 6
 		}
 	}
-	return costmodel.Host(costs)
+	p := costmodel.Host(costs)
+	p.Node.Sockets = []costmodel.Socket{{Cores: 2}}
+	return p
 }
 
 func build(t testing.TB, points [][3]float64, k complex128, opt fmm.Options) *fmm.Plan {

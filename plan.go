@@ -140,7 +140,7 @@ func (p *Plan) Configure(options RunOptions) error {
 		return err
 	}
 	defer p.leave()
-	p.options = options
+	p.options, p.last = options, nil
 	return nil
 }
 

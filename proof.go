@@ -57,8 +57,12 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 		if err := p.apply(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint, Batch: 1}); err != nil {
 			return 0, err
 		}
-		found := t.reference.compare(out)
-		worst = max(worst, found.Scalar, found.Vector)
+		// A few very close pairs can make up nearly all of the norm. The tolerance
+		// must also hold without them, or it would fail for a sample that misses them.
+		for _, trim := range []float64{0, 0.05} {
+			found := t.reference.compare(out, trim)
+			worst = max(worst, found.Scalar, found.Vector)
+		}
 	}
 	return worst, nil
 }

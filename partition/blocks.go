@@ -10,6 +10,8 @@ const (
 	// nearGrain is the longest near interval in nanoseconds: a worker that fills
 	// a wait with one is late for its own next task by no more.
 	nearGrain = 80e3
+	// leastGrain is the shortest task that is worth making.
+	leastGrain = 4e3
 	// blockLinks is how many translations a block should have. With fewer, each
 	// operator is fetched for few uses; with more, the sources fall out of cache.
 	blockLinks = 6000
@@ -26,7 +28,9 @@ func Blocks(l *plan.Layout, costs *plan.Costs, workers int, grain float64) []pla
 		blocks := parts
 		switch whole.Op {
 		case plan.Near:
-			blocks = max(parts, parts*grain/nearGrain)
+			blocks = max(parts*grain/nearGrain, min(3*parts, parts*grain/leastGrain))
+		case plan.Load, plan.Store: // nothing overlaps the start and the end
+			blocks = max(parts, min(float64(2*workers), parts*grain/leastGrain))
 		case plan.Translate:
 			links := float64(len(l.Lists.Levels[whole.Level].Links))
 			blocks = max(math.Ceil(links/blockLinks), min(parts, float64(8*workers))/float64(whole.Rings.Len()))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"github.com/fmmplan/fmm/internal/octree"
 )
@@ -66,6 +67,10 @@ func Sketch(tree *octree.Tree, p *Problem, m *Method, adjoint bool, maxPairs int
 	lists, err := tree.Lists(rules, adjoint)
 	if err != nil {
 		return nil, err
+	}
+	if from, to := lists.Sources.Points, lists.Targets.Points; len(from) == 1 && slices.Equal(from, to) {
+		// With all points at one place there is no pair, and no length to relate k to.
+		lists.Groups[0] = octree.Group{Targets: lists.Groups[0].Targets}
 	}
 	l := &Layout{Problem: p, Method: m, Lists: lists, In: Components(p.Dipoles), Out: Components(p.Gradient)}
 	if adjoint {

@@ -18,6 +18,7 @@ const (
 	MinTol        = 1e-12
 	MaxTol        = 0.1
 	MaxCoordinate = 1e100
+	MaxRadians = 1e12 // |k| times the diameter
 	MinExtent     = 1e-100
 )
 
@@ -123,6 +124,9 @@ func (p *Problem) Check() error {
 		return fmt.Errorf("a batch holds 1 to %d right-hand sides, not %d", MaxRHS, p.RHS)
 	case extent != 0 && extent < MinExtent:
 		return fmt.Errorf("the points span only %g, and the limit is %g", extent, MinExtent)
+	}
+	if size := cmplx.Abs(p.K) * bounds.Diameter(); size > MaxRadians {
+		return fmt.Errorf("the wavenumber times the points' diameter is %.3g, and the limit is %g", size, float64(MaxRadians))
 	}
 	if radians := math.Abs(real(p.K)) * min(bounds.Diameter(), 40/math.Abs(imag(p.K))); radians*0x1p-51 > p.Tol {
 		return fmt.Errorf("the tolerance %g is not reachable: across %.3g wavelengths, float64 holds phases only to %.1g",
