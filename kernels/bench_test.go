@@ -2,6 +2,8 @@ package kernels
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"testing"
 )
 
@@ -72,34 +74,63 @@ func benchGemm[T Float](b *testing.B) {
 
 func BenchmarkDiagonal(b *testing.B) { benchBoth(b, benchDiagonal[float32], benchDiagonal[float64]) }
 
-// benchDiagonal translates block after block of a sheet or a slab of boxes, in fields larger than the caches.
+// boxesIn lists in Morton order the boxes of a level that a sphere cuts, or that it encloses too.
+func boxesIn(level int, solid bool) (boxes [][3]int) {
+	for code := range 1 << (3 * level) {
+		var box [3]int
+		for bit := range 3 * level {
+			box[bit%3] |= code >> bit & 1 << (bit / 3)
+		}
+		radius, square := float64(int(1)<<level)/2, 0.0
+		for _, v := range box {
+			square += math.Pow(float64(v)+0.5-radius, 2)
+		}
+		if depth := radius - math.Sqrt(square); depth > 0 && (solid || depth < 1.5) {
+			boxes = append(boxes, box)
+		}
+	}
+	return boxes
+}
+
+// interactions lists for each box the children of its parent's neighbours that do not touch it.
+func interactions(boxes [][3]int, cells int) (rows []Row, terms []Term) {
+	for i, t := range boxes {
+		for j, s := range boxes {
+			apart, parentsApart, op := 0, 0, 0
+			for axis := range t {
+				d, p := s[axis]-t[axis], s[axis]/2-t[axis]/2
+				apart, parentsApart, op = max(apart, d, -d), max(parentsApart, p, -p), 7*op+d+3
+			}
+			if apart > 1 && parentsApart <= 1 {
+				terms = append(terms, Term{uint32(j * cells), uint32(op)})
+			}
+		}
+		rows = append(rows, Row{uint32(i * cells), uint32(len(terms))})
+	}
+	return rows, terms
+}
+
+// benchDiagonal translates a whole level, block after block.
 func benchDiagonal[T Float](b *testing.B) {
 	for _, c := range []struct {
-		name                string
-		side, height, cells int
-	}{{"surface", 8, 1, 30}, {"surface", 8, 1, 500}, {"volume", 4, 6, 30}} {
-		const numOps, fieldValues = 343, 1 << 24
-		x := Translation[T]{NumOps: numOps, To: c.cells, Planes: 1, Ops: aligned[T](numOps * c.cells * Cell)}
-		span := c.side + 4
-		for row := range c.side * c.side * c.height {
-			i, j, k := row%c.side+2, row/c.side%c.side+2, row/c.side/c.side
-			for near := range 36 * c.height {
-				si, sj, sk := i&^1-2+near%6, j&^1-2+near/6%6, near/36
-				if max(si-i, i-si, sj-j, j-sj, sk-k, k-sk) > 1 {
-					op := (si - i + 3) + 7*(sj-j+3) + 49*((sk-k+7)%7)
-					x.Terms = append(x.Terms, Term{uint32((si + span*(sj+span*sk)) * c.cells), uint32(op)})
-				}
-			}
-			x.Rows = append(x.Rows, Row{uint32(row * c.cells), uint32(len(x.Terms))})
+		name         string
+		level, cells int
+	}{{"surface", 5, 17}, {"surface", 5, 61}, {"surface", 4, 257}, {"surface", 4, 601}, {"volume", 4, 41}} {
+		const numOps = 7 * 7 * 7
+		rows, terms := interactions(boxesIn(c.level, c.name == "volume"), c.cells)
+		x := Translation[T]{
+			Dst: aligned[T](len(rows) * c.cells * Cell), Src: aligned[T](len(rows) * c.cells * Cell),
+			Ops: aligned[T](numOps * (c.cells + TileCells) * Cell), NumOps: numOps, To: c.cells, Planes: 1, Terms: terms,
 		}
-		src, dst, block, at := aligned[T](fieldValues), aligned[T](fieldValues), span*span*c.height*c.cells*Cell, 0
-		measure(b, fmt.Sprint(c.name, c.cells), len(x.Terms)*c.cells*Lanes, "direction", func() {
-			x.Src, x.Dst = src[at:], dst[at:]
-			Diagonal(&x)
-			if at += block; at+block > fieldValues {
-				at = 0
-			}
-		})
+		for _, block := range []int{64, 256} {
+			measure(b, fmt.Sprint(c.name, c.cells, "x", block), len(terms)*c.cells*Lanes, "direction", func() {
+				x.First = 0
+				for x.Rows = range slices.Chunk(rows, block) {
+					Diagonal(&x)
+					x.First = int(x.Rows[len(x.Rows)-1].End)
+				}
+			})
+		}
 	}
 }
 

@@ -8,8 +8,9 @@ type Term struct{ At, Op uint32 }
 // Row is a place in a field and the end of its terms, which begin where those of the row before end.
 type Row struct{ At, End uint32 }
 
-// TileCells is the number of consecutive cells of one operator that are stored together.
-const TileCells = 2
+// TileCells is the number of consecutive cells of one operator that are stored together. With one, the operators
+// of a cell fit the first-level cache beside its sources.
+const TileCells = 1
 
 // Translation describes one call of Diagonal.
 type Translation[T Float] struct {
@@ -30,53 +31,77 @@ type Translation[T Float] struct {
 // Diagonal applies diagonal translation operators. In each plane, for each row and each c in [From, To), it sets
 // cell row.At+c of Dst to the sum, over the row's terms, of cell term.At+c of Src times cell c of operator term.Op.
 func Diagonal[T Float](t *Translation[T]) {
-	if !vector {
+	if !vector || int64(len(t.Src)-(t.Planes-1)*t.SrcPlane)*int64(sizeOf[T]()) > maxPlaneBytes {
 		diagonalGo(t)
 		return
 	}
-	if len(t.Rows) == 0 {
-		return
-	}
-	var args diagonalArgs
-	size, tileValues := sizeOf[T](), t.NumOps*TileCells*Cell
-	terms := t.Terms[:t.Rows[len(t.Rows)-1].End]
-	rows := partsWithin(callTerms, len(t.Rows), (len(terms)-t.First)/len(t.Rows)+1)
-	for c := t.From; c < t.To; c += args.cells {
-		tile, within := c/TileCells, c%TileCells
-		args.cells = min(TileCells-within, t.To-c)
-		if t.NumOps > 0 {
-			args.ops = start(t.Ops[tile*tileValues+within*Cell:], tileValues-(TileCells-args.cells)*Cell)
+	for first, rows := t.First, t.Rows; len(rows) > 0 && t.From < t.To; {
+		n := 1
+		for n < min(len(rows), callRows) && int(rows[n].End)-first <= callTerms {
+			n++
 		}
-		args.nextOps = uintptr(args.ops) + uintptr((tileValues-within*Cell)*size)
+		diagonalRows(t, rows[:n], first)
+		first, rows = int(rows[n-1].End), rows[n:]
+	}
+}
+
+// maxPlaneBytes is the largest plane of sources that the assembly of Diagonal can address.
+const maxPlaneBytes = 32 << 30
+
+// The most rows and terms in one assembly call of Diagonal, unless one row has more.
+const (
+	callRows  = 512
+	callTerms = 1 << 15
+)
+
+// diagonalArgs describes one cell in one plane.
+type diagonalArgs struct {
+	dst, src, ops  unsafe.Pointer
+	rows           *Row
+	terms          *Term // the one numbered first
+	first, numRows int
+	// Each row prefetches the next cell of some boxes and operators. nextOps may lie outside its slice.
+	boxes, operators             *uint32
+	boxesPerRow, operatorsPerRow int
+	nextOps                      uintptr
+}
+
+// diagonalRows takes cell after cell, so that the boxes and operators of one stay in the first-level cache.
+// They are too scattered for the processor to foresee, so it lists them for prefetching. Two that share a slot
+// of the list cost only a late load.
+func diagonalRows[T Float](t *Translation[T], rows []Row, first int) {
+	const boxSlots, operatorSlots = 2048, 512
+	var boxes [boxSlots + callRows]uint32
+	var operators [operatorSlots + callRows]uint32
+	terms := t.Terms[first:rows[len(rows)-1].End]
+	for _, term := range terms {
+		boxes[term.At%boxSlots], operators[term.Op%operatorSlots] = term.At, term.Op
+	}
+	args := diagonalArgs{
+		rows: &rows[0], numRows: len(rows), terms: unsafe.SliceData(terms), first: first,
+		boxes: &boxes[0], boxesPerRow: (compact(boxes[:boxSlots]) + len(rows) - 1) / len(rows),
+		operators: &operators[0], operatorsPerRow: (compact(operators[:operatorSlots]) + len(rows) - 1) / len(rows),
+	}
+	size, tile := sizeOf[T](), t.NumOps*Cell
+	for c := t.From; c < t.To; c++ {
 		for plane := range t.Planes {
-			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], args.cells*Cell)
-			if len(terms) > t.First {
-				args.src = start(t.Src[plane*t.SrcPlane+c*Cell:], args.cells*Cell)
+			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], Cell)
+			if len(terms) > 0 {
+				args.src, args.ops = start(t.Src[plane*t.SrcPlane+c*Cell:], Cell), start(t.Ops[c*tile:], tile)
 			}
-			args.nextSrc = uintptr(args.src) + uintptr(args.cells*Cell*size)
-			args.first = t.First
-			for r := 0; r < len(t.Rows); r += rows {
-				args.numRows = min(rows, len(t.Rows)-r)
-				args.rows, args.terms = &t.Rows[r], unsafe.SliceData(terms[args.first:])
-				diagonalVector(&args, size)
-				args.first = int(t.Rows[r+args.numRows-1].End)
-			}
+			args.nextOps = uintptr(args.ops) + uintptr(tile*size)
+			diagonalVector(&args, size)
 		}
 	}
 }
 
-// callTerms bounds the terms of one assembly call of Diagonal.
-const callTerms = 1 << 15
-
-// diagonalArgs describes some cells of one tile in one plane.
-type diagonalArgs struct {
-	dst, src, ops unsafe.Pointer
-	// nextSrc and nextOps are only prefetched, and may lie outside their slices.
-	nextSrc, nextOps uintptr
-	rows             *Row
-	terms            *Term // the one numbered first
-	first            int
-	numRows, cells   int
+// compact moves the values that are not zero to the front, without branches, and counts them.
+func compact(values []uint32) (n int) {
+	for _, v := range values {
+		values[n] = v
+		n += int((uint64(v) + 1<<32 - 1) >> 32)
+	}
+	return n
 }
 
 // Pick copies n groups for each term i, with signs: packed[i*stride+j] = field[8*At+j]·signs[8*Op+j].

@@ -10,21 +10,48 @@ TEXT ·diagonal32(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ diagonalArgs_src+0(AX), CX
 	MOVQ diagonalArgs_ops+0(AX), DX
-	MOVQ diagonalArgs_nextOps+0(AX), BX
-	MOVQ diagonalArgs_rows+0(AX), SI
-	MOVQ diagonalArgs_terms+0(AX), DI
-	MOVQ diagonalArgs_nextSrc+0(AX), R8
-	CMPQ diagonalArgs_cells+0(AX), $+2
-	JE   case2
-	CMPQ diagonalArgs_cells+0(AX), $+1
-	JE   case3
-	JMP  done1
-
-case2:
-	MOVQ diagonalArgs_first+0(AX), R9
+	MOVQ diagonalArgs_rows+0(AX), BX
+	MOVQ diagonalArgs_terms+0(AX), SI
+	MOVQ diagonalArgs_first+0(AX), DI
+	MOVQ diagonalArgs_boxes+0(AX), R8
+	MOVQ diagonalArgs_operators+0(AX), R9
 	MOVQ diagonalArgs_numRows+0(AX), R10
 
+loop1:
+	MOVL       Row_At+0(BX), R11
+	SHLQ       $0x06, R11
+	ADDQ       diagonalArgs_dst+0(AX), R11
+	PREFETCHT1 64(R11)
+	LEAQ       64(CX), R12
+	MOVQ       diagonalArgs_boxesPerRow+0(AX), R13
+	CMPQ       R13, $+1
+	JL         done3
+
+loop2:
+	MOVL       (R8), R14
+	SHLQ       $0x06, R14
+	PREFETCHT1 (R12)(R14*1)
+	ADDQ       $+4, R8
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop2
+
+done3:
+	MOVQ diagonalArgs_nextOps+0(AX), R12
+	MOVQ diagonalArgs_operatorsPerRow+0(AX), R13
+	CMPQ R13, $+1
+	JL   done5
+
 loop4:
+	MOVL       (R9), R14
+	SHLQ       $0x06, R14
+	PREFETCHT1 (R12)(R14*1)
+	ADDQ       $+4, R9
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop4
+
+done5:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -33,269 +60,95 @@ loop4:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVL   Row_End+0(SI), R11
-	SUBQ   R9, R11
-	ADDQ   R11, R9
-	CMPQ   R11, $+4
-	JL     done6
+	MOVL   Row_End+0(BX), R12
+	SUBQ   DI, R12
+	ADDQ   R12, DI
+	CMPQ   R12, $+4
+	JL     done7
 
-loop5:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      32(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      32(DX)(R13*1), Y11
+loop6:
+	MOVQ         (SI), R13
+	IMUL3L       $+8, R13, R14
+	SHRQ         $0x1d, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      32(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      32(DX)(R13*8), Y11
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      64(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      64(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y8, Y11, Y3
+	VFNMADD231PS Y9, Y11, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	MOVQ         8(SI), R13
+	IMUL3L       $+8, R13, R14
+	SHRQ         $0x1d, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      32(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      32(DX)(R13*8), Y11
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y8, Y11, Y5
 	VFNMADD231PS Y9, Y11, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	MOVL         Term_At+8(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+8(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      32(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      32(DX)(R13*1), Y11
+	MOVQ         16(SI), R13
+	IMUL3L       $+8, R13, R14
+	SHRQ         $0x1d, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      32(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      32(DX)(R13*8), Y11
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      64(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      64(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y8, Y11, Y3
+	VFNMADD231PS Y9, Y11, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	MOVQ         24(SI), R13
+	IMUL3L       $+8, R13, R14
+	SHRQ         $0x1d, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      32(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      32(DX)(R13*8), Y11
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y8, Y11, Y5
 	VFNMADD231PS Y9, Y11, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	MOVL         Term_At+16(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+16(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      32(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      32(DX)(R13*1), Y11
+	ADDQ         $+32, SI
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          loop6
+
+done7:
+	CMPQ R12, $+1
+	JL   done9
+
+loop8:
+	MOVQ         (SI), R13
+	IMUL3L       $+8, R13, R14
+	SHRQ         $0x1d, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      32(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      32(DX)(R13*8), Y11
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      64(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      64(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y8, Y11, Y3
-	VFNMADD231PS Y9, Y11, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	MOVL         Term_At+24(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+24(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      32(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      32(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      64(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      64(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y8, Y11, Y3
-	VFNMADD231PS Y9, Y11, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $+32, DI
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          loop5
+	VFNMADD231PS Y9, Y11, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	ADDQ         $+8, SI
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop8
 
-done6:
-	CMPQ R11, $+1
-	JL   done8
-
-loop7:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      32(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      32(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      64(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      64(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y8, Y11, Y3
-	VFNMADD231PS Y9, Y11, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	ADDQ         $+8, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop7
-
-done8:
-	MOVL       Row_At+0(SI), R11
-	SHLQ       $0x06, R11
-	ADDQ       diagonalArgs_dst+0(AX), R11
-	VADDPS     Y4, Y0, Y0
-	VMOVUPS    Y0, (R11)
-	VADDPS     Y5, Y1, Y1
-	VMOVUPS    Y1, 32(R11)
-	VADDPS     Y6, Y2, Y2
-	VMOVUPS    Y2, 64(R11)
-	VADDPS     Y7, Y3, Y3
-	VMOVUPS    Y3, 96(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	ADDQ       $+8, SI
-	SUBQ       $+1, R10
-	JG         loop4
-	JMP        done1
-
-case3:
-	MOVQ diagonalArgs_first+0(AX), R9
-	MOVQ diagonalArgs_numRows+0(AX), R10
-
-loop9:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVL   Row_End+0(SI), R11
-	SUBQ   R9, R11
-	ADDQ   R11, R9
-	CMPQ   R11, $+4
-	JL     done11
-
-loop10:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      32(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      32(DX)(R13*1), Y7
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y7, Y1
-	VFNMADD231PS Y5, Y7, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	MOVL         Term_At+8(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+8(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      32(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      32(DX)(R13*1), Y7
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y7, Y1
-	VFNMADD231PS Y5, Y7, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	MOVL         Term_At+16(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+16(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      32(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      32(DX)(R13*1), Y7
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y7, Y1
-	VFNMADD231PS Y5, Y7, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	MOVL         Term_At+24(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+24(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      32(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      32(DX)(R13*1), Y7
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y7, Y1
-	VFNMADD231PS Y5, Y7, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $+32, DI
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          loop10
-
-done11:
-	CMPQ R11, $+1
-	JL   done13
-
-loop12:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x06, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x07, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      32(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      32(DX)(R13*1), Y7
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y7, Y1
-	VFNMADD231PS Y5, Y7, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	ADDQ         $+8, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop12
-
-done13:
-	MOVL       Row_At+0(SI), R11
-	SHLQ       $0x06, R11
-	ADDQ       diagonalArgs_dst+0(AX), R11
-	VADDPS     Y2, Y0, Y0
-	VMOVUPS    Y0, (R11)
-	VADDPS     Y3, Y1, Y1
-	VMOVUPS    Y1, 32(R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	ADDQ       $+8, SI
-	SUBQ       $+1, R10
-	JG         loop9
-
-done1:
+done9:
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS Y0, (R11)
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y7, Y1, Y1
+	VMOVUPS Y1, 32(R11)
+	ADDQ    $+8, BX
+	SUBQ    $+1, R10
+	JG      loop1
 	VZEROUPPER
 	RET
 
@@ -305,21 +158,51 @@ TEXT ·diagonal64(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ diagonalArgs_src+0(AX), CX
 	MOVQ diagonalArgs_ops+0(AX), DX
-	MOVQ diagonalArgs_nextOps+0(AX), BX
-	MOVQ diagonalArgs_rows+0(AX), SI
-	MOVQ diagonalArgs_terms+0(AX), DI
-	MOVQ diagonalArgs_nextSrc+0(AX), R8
-	CMPQ diagonalArgs_cells+0(AX), $+2
-	JE   case2
-	CMPQ diagonalArgs_cells+0(AX), $+1
-	JE   case3
-	JMP  done1
-
-case2:
-	MOVQ diagonalArgs_first+0(AX), R9
+	MOVQ diagonalArgs_rows+0(AX), BX
+	MOVQ diagonalArgs_terms+0(AX), SI
+	MOVQ diagonalArgs_first+0(AX), DI
+	MOVQ diagonalArgs_boxes+0(AX), R8
+	MOVQ diagonalArgs_operators+0(AX), R9
 	MOVQ diagonalArgs_numRows+0(AX), R10
 
+loop1:
+	MOVL       Row_At+0(BX), R11
+	SHLQ       $0x07, R11
+	ADDQ       diagonalArgs_dst+0(AX), R11
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	LEAQ       128(CX), R12
+	MOVQ       diagonalArgs_boxesPerRow+0(AX), R13
+	CMPQ       R13, $+1
+	JL         done3
+
+loop2:
+	MOVL       (R8), R14
+	SHLQ       $0x07, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	ADDQ       $+4, R8
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop2
+
+done3:
+	MOVQ diagonalArgs_nextOps+0(AX), R12
+	MOVQ diagonalArgs_operatorsPerRow+0(AX), R13
+	CMPQ R13, $+1
+	JL   done5
+
 loop4:
+	MOVL       (R9), R14
+	SHLQ       $0x07, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	ADDQ       $+4, R9
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop4
+
+done5:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -328,409 +211,135 @@ loop4:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVL   Row_End+0(SI), R11
-	SUBQ   R9, R11
-	ADDQ   R11, R9
-	CMPQ   R11, $+4
-	JL     done6
+	MOVL   Row_End+0(BX), R12
+	SUBQ   DI, R12
+	ADDQ   R12, DI
+	CMPQ   R12, $+4
+	JL     done7
 
-loop5:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      64(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      64(DX)(R13*1), Y11
+loop6:
+	MOVQ         (SI), R13
+	IMUL3L       $+16, R13, R14
+	SHRQ         $0x1c, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      64(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      64(DX)(R13*8), Y11
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VMOVUPS      32(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      32(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VMOVUPS      128(CX)(R12*1), Y8
-	VMOVUPS      192(CX)(R12*1), Y9
-	VMOVUPS      128(DX)(R13*1), Y10
-	VMOVUPS      192(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y8, Y11, Y5
 	VFNMADD231PD Y9, Y11, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      160(CX)(R12*1), Y8
-	VMOVUPS      224(CX)(R12*1), Y9
-	VMOVUPS      160(DX)(R13*1), Y10
-	VMOVUPS      224(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y8, Y11, Y7
+	VMOVUPS      32(CX)(R14*8), Y8
+	VMOVUPS      96(CX)(R14*8), Y9
+	VMOVUPS      32(DX)(R13*8), Y10
+	VMOVUPS      96(DX)(R13*8), Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y8, Y11, Y3
 	VFNMADD231PD Y9, Y11, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	PREFETCHT1   128(R8)(R12*1)
-	PREFETCHT1   128(BX)(R13*1)
-	PREFETCHT1   192(R8)(R12*1)
-	PREFETCHT1   192(BX)(R13*1)
-	MOVL         Term_At+8(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+8(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      64(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      64(DX)(R13*1), Y11
+	MOVQ         8(SI), R13
+	IMUL3L       $+16, R13, R14
+	SHRQ         $0x1c, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      64(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      64(DX)(R13*8), Y11
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VMOVUPS      32(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      32(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VMOVUPS      128(CX)(R12*1), Y8
-	VMOVUPS      192(CX)(R12*1), Y9
-	VMOVUPS      128(DX)(R13*1), Y10
-	VMOVUPS      192(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y8, Y11, Y5
 	VFNMADD231PD Y9, Y11, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      160(CX)(R12*1), Y8
-	VMOVUPS      224(CX)(R12*1), Y9
-	VMOVUPS      160(DX)(R13*1), Y10
-	VMOVUPS      224(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y8, Y11, Y7
+	VMOVUPS      32(CX)(R14*8), Y8
+	VMOVUPS      96(CX)(R14*8), Y9
+	VMOVUPS      32(DX)(R13*8), Y10
+	VMOVUPS      96(DX)(R13*8), Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y8, Y11, Y3
 	VFNMADD231PD Y9, Y11, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	MOVL         Term_At+16(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+16(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      64(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      64(DX)(R13*1), Y11
+	MOVQ         16(SI), R13
+	IMUL3L       $+16, R13, R14
+	SHRQ         $0x1c, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      64(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      64(DX)(R13*8), Y11
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VMOVUPS      32(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      32(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VMOVUPS      128(CX)(R12*1), Y8
-	VMOVUPS      192(CX)(R12*1), Y9
-	VMOVUPS      128(DX)(R13*1), Y10
-	VMOVUPS      192(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y8, Y11, Y5
 	VFNMADD231PD Y9, Y11, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      160(CX)(R12*1), Y8
-	VMOVUPS      224(CX)(R12*1), Y9
-	VMOVUPS      160(DX)(R13*1), Y10
-	VMOVUPS      224(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y8, Y11, Y7
+	VMOVUPS      32(CX)(R14*8), Y8
+	VMOVUPS      96(CX)(R14*8), Y9
+	VMOVUPS      32(DX)(R13*8), Y10
+	VMOVUPS      96(DX)(R13*8), Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y8, Y11, Y3
 	VFNMADD231PD Y9, Y11, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	MOVL         Term_At+24(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+24(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      64(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      64(DX)(R13*1), Y11
+	MOVQ         24(SI), R13
+	IMUL3L       $+16, R13, R14
+	SHRQ         $0x1c, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      64(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      64(DX)(R13*8), Y11
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VMOVUPS      32(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      32(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VMOVUPS      128(CX)(R12*1), Y8
-	VMOVUPS      192(CX)(R12*1), Y9
-	VMOVUPS      128(DX)(R13*1), Y10
-	VMOVUPS      192(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y8, Y11, Y5
 	VFNMADD231PD Y9, Y11, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      160(CX)(R12*1), Y8
-	VMOVUPS      224(CX)(R12*1), Y9
-	VMOVUPS      160(DX)(R13*1), Y10
-	VMOVUPS      224(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y8, Y11, Y7
+	VMOVUPS      32(CX)(R14*8), Y8
+	VMOVUPS      96(CX)(R14*8), Y9
+	VMOVUPS      32(DX)(R13*8), Y10
+	VMOVUPS      96(DX)(R13*8), Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y8, Y11, Y3
 	VFNMADD231PD Y9, Y11, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+32, DI
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          loop5
+	ADDQ         $+32, SI
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          loop6
 
-done6:
-	CMPQ R11, $+1
-	JL   done8
+done7:
+	CMPQ R12, $+1
+	JL   done9
 
-loop7:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y8
-	VMOVUPS      64(CX)(R12*1), Y9
-	VMOVUPS      (DX)(R13*1), Y10
-	VMOVUPS      64(DX)(R13*1), Y11
+loop8:
+	MOVQ         (SI), R13
+	IMUL3L       $+16, R13, R14
+	SHRQ         $0x1c, R13
+	VMOVUPS      (CX)(R14*8), Y8
+	VMOVUPS      64(CX)(R14*8), Y9
+	VMOVUPS      (DX)(R13*8), Y10
+	VMOVUPS      64(DX)(R13*8), Y11
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VMOVUPS      32(CX)(R12*1), Y8
-	VMOVUPS      96(CX)(R12*1), Y9
-	VMOVUPS      32(DX)(R13*1), Y10
-	VMOVUPS      96(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VMOVUPS      128(CX)(R12*1), Y8
-	VMOVUPS      192(CX)(R12*1), Y9
-	VMOVUPS      128(DX)(R13*1), Y10
-	VMOVUPS      192(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y8, Y11, Y5
 	VFNMADD231PD Y9, Y11, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      160(CX)(R12*1), Y8
-	VMOVUPS      224(CX)(R12*1), Y9
-	VMOVUPS      160(DX)(R13*1), Y10
-	VMOVUPS      224(DX)(R13*1), Y11
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y8, Y11, Y7
+	VMOVUPS      32(CX)(R14*8), Y8
+	VMOVUPS      96(CX)(R14*8), Y9
+	VMOVUPS      32(DX)(R13*8), Y10
+	VMOVUPS      96(DX)(R13*8), Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y8, Y11, Y3
 	VFNMADD231PD Y9, Y11, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	PREFETCHT1   128(R8)(R12*1)
-	PREFETCHT1   128(BX)(R13*1)
-	PREFETCHT1   192(R8)(R12*1)
-	PREFETCHT1   192(BX)(R13*1)
-	ADDQ         $+8, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop7
+	ADDQ         $+8, SI
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop8
 
-done8:
-	MOVL       Row_At+0(SI), R11
-	SHLQ       $0x07, R11
-	ADDQ       diagonalArgs_dst+0(AX), R11
-	VMOVUPS    Y0, (R11)
-	VMOVUPS    Y1, 64(R11)
-	VMOVUPS    Y2, 32(R11)
-	VMOVUPS    Y3, 96(R11)
-	VMOVUPS    Y4, 128(R11)
-	VMOVUPS    Y5, 192(R11)
-	VMOVUPS    Y6, 160(R11)
-	VMOVUPS    Y7, 224(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	ADDQ       $+8, SI
-	SUBQ       $+1, R10
-	JG         loop4
-	JMP        done1
-
-case3:
-	MOVQ diagonalArgs_first+0(AX), R9
-	MOVQ diagonalArgs_numRows+0(AX), R10
-
-loop9:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVL   Row_End+0(SI), R11
-	SUBQ   R9, R11
-	ADDQ   R11, R9
-	CMPQ   R11, $+4
-	JL     done11
-
-loop10:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      64(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      64(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y4, Y7, Y1
-	VFNMADD231PD Y5, Y7, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VMOVUPS      32(CX)(R12*1), Y4
-	VMOVUPS      96(CX)(R12*1), Y5
-	VMOVUPS      32(DX)(R13*1), Y6
-	VMOVUPS      96(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y4, Y7, Y3
-	VFNMADD231PD Y5, Y7, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	PREFETCHT1   128(R8)(R12*1)
-	PREFETCHT1   128(BX)(R13*1)
-	PREFETCHT1   192(R8)(R12*1)
-	PREFETCHT1   192(BX)(R13*1)
-	MOVL         Term_At+8(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+8(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      64(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      64(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y4, Y7, Y1
-	VFNMADD231PD Y5, Y7, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VMOVUPS      32(CX)(R12*1), Y4
-	VMOVUPS      96(CX)(R12*1), Y5
-	VMOVUPS      32(DX)(R13*1), Y6
-	VMOVUPS      96(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y4, Y7, Y3
-	VFNMADD231PD Y5, Y7, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	MOVL         Term_At+16(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+16(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      64(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      64(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y4, Y7, Y1
-	VFNMADD231PD Y5, Y7, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VMOVUPS      32(CX)(R12*1), Y4
-	VMOVUPS      96(CX)(R12*1), Y5
-	VMOVUPS      32(DX)(R13*1), Y6
-	VMOVUPS      96(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y4, Y7, Y3
-	VFNMADD231PD Y5, Y7, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	MOVL         Term_At+24(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+24(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      64(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      64(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y4, Y7, Y1
-	VFNMADD231PD Y5, Y7, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VMOVUPS      32(CX)(R12*1), Y4
-	VMOVUPS      96(CX)(R12*1), Y5
-	VMOVUPS      32(DX)(R13*1), Y6
-	VMOVUPS      96(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y4, Y7, Y3
-	VFNMADD231PD Y5, Y7, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         $+32, DI
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          loop10
-
-done11:
-	CMPQ R11, $+1
-	JL   done13
-
-loop12:
-	MOVL         Term_At+0(DI), R12
-	SHLQ         $0x07, R12
-	MOVL         Term_Op+0(DI), R13
-	SHLQ         $0x08, R13
-	VMOVUPS      (CX)(R12*1), Y4
-	VMOVUPS      64(CX)(R12*1), Y5
-	VMOVUPS      (DX)(R13*1), Y6
-	VMOVUPS      64(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y4, Y7, Y1
-	VFNMADD231PD Y5, Y7, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VMOVUPS      32(CX)(R12*1), Y4
-	VMOVUPS      96(CX)(R12*1), Y5
-	VMOVUPS      32(DX)(R13*1), Y6
-	VMOVUPS      96(DX)(R13*1), Y7
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y4, Y7, Y3
-	VFNMADD231PD Y5, Y7, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (R8)(R12*1)
-	PREFETCHT1   (BX)(R13*1)
-	PREFETCHT1   64(R8)(R12*1)
-	PREFETCHT1   64(BX)(R13*1)
-	PREFETCHT1   128(R8)(R12*1)
-	PREFETCHT1   128(BX)(R13*1)
-	PREFETCHT1   192(R8)(R12*1)
-	PREFETCHT1   192(BX)(R13*1)
-	ADDQ         $+8, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop12
-
-done13:
-	MOVL       Row_At+0(SI), R11
-	SHLQ       $0x07, R11
-	ADDQ       diagonalArgs_dst+0(AX), R11
-	VMOVUPS    Y0, (R11)
-	VMOVUPS    Y1, 64(R11)
-	VMOVUPS    Y2, 32(R11)
-	VMOVUPS    Y3, 96(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	ADDQ       $+8, SI
-	SUBQ       $+1, R10
-	JG         loop9
-
-done1:
+done9:
+	VADDPD  Y4, Y0, Y0
+	VMOVUPS Y0, (R11)
+	VADDPD  Y5, Y1, Y1
+	VMOVUPS Y1, 64(R11)
+	VADDPD  Y6, Y2, Y2
+	VMOVUPS Y2, 32(R11)
+	VADDPD  Y7, Y3, Y3
+	VMOVUPS Y3, 96(R11)
+	ADDQ    $+8, BX
+	SUBQ    $+1, R10
+	JG      loop1
 	VZEROUPPER
 	RET
 

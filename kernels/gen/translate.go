@@ -7,11 +7,8 @@ import (
 )
 
 const (
-	tileCells = 2 // kernels.TileCells
-	termBytes = 8
-	rowBytes  = 8
-	// termUnroll is also the number of terms for each one whose data in the next tile is prefetched. A box or an
-	// operator occurs in many terms, so that sample reaches nearly all of them.
+	termBytes  = 8
+	rowBytes   = 8
 	termUnroll = 4
 )
 
@@ -23,69 +20,73 @@ func (e *emitter) offset(m mem, bytes int) gp {
 	return r
 }
 
-// diagonal translates the cells of one tile, or some of them, for a list of rows.
+// diagonal translates one cell of each box, for a list of rows. Meanwhile it prefetches the next cell.
 func diagonal(e *emitter) {
 	cell := 2 * e.group()
-	src, ops, nextOps, row, term := e.arg("src"), e.arg("ops"), e.arg("nextOps"), e.arg("rows"), e.arg("terms")
-	nextSrc := e.arg("nextSrc")
-	e.choose(e.field("cells"), downFrom(tileCells), func(cells int) {
-		var parts []int // offsets of the vectors of real parts
-		for i := range cells * e.perGroup() {
-			parts = append(parts, i/e.perGroup()*cell+i%e.perGroup()*e.width)
+	src, ops, row, term, begin := e.arg("src"), e.arg("ops"), e.arg("rows"), e.arg("terms"), e.arg("first")
+	boxes, operators := e.arg("boxes"), e.arg("operators")
+	prefetch := func(m mem) {
+		for line := 0; line < cell; line += cacheLine {
+			e.PREFETCHT1(m.Offset(line))
 		}
-		// Eight sums hide the latency of the multiply-adds. Where a tile has too few vectors for that, the
-		// products with the real and with the imaginary parts of the source are summed apart.
-		apart := tileCells*e.perGroup() < 4
-		begin := e.arg("first")
-		e.repeat(e.arg("numRows"), 1, func() {
-			sums := e.zeros(2 * len(parts))
-			others := sums
-			if apart {
-				others = e.zeros(len(sums))
-			}
-			addTerm := func(i int, prefetch bool) {
-				box := e.offset(member(term, "Term_At").Offset(i*termBytes), cell)
-				operator := e.offset(member(term, "Term_Op").Offset(i*termBytes), tileCells*cell)
-				for p, part := range parts {
-					e.scope(func() {
-						a := e.complexLoaded(e.cellAt(indexed(src, box, 1).Offset(part)))
-						b := e.complexLoaded(e.cellAt(indexed(ops, operator, 1).Offset(part)))
-						e.addMul(a.re, b.re, sums[2*p])
-						e.addMul(a.re, b.im, sums[2*p+1])
-						e.subMul(a.im, b.im, others[2*p])
-						e.addMul(a.im, b.re, others[2*p+1])
-					})
-				}
-				for line := 0; prefetch && line < tileCells*cell; line += cacheLine {
-					e.PREFETCHT1(indexed(nextSrc, box, 1).Offset(line))
-					e.PREFETCHT1(indexed(nextOps, operator, 1).Offset(line))
-				}
-			}
-			left := e.GP64()
-			e.MOVL(member(row, "Row_End"), left.As32())
-			e.SUBQ(begin, left)
-			e.ADDQ(left, begin)
-			for _, unroll := range []int{termUnroll, 1} {
-				e.while(left, unroll, func() {
-					for i := range unroll {
-						addTerm(i, i == 0)
-					}
-					e.ADDQ(imm(unroll*termBytes), term)
+	}
+	// prefetchShare prefetches a row's share of a list of cells.
+	prefetchShare := func(list gp, name string, base gp) {
+		e.while(e.arg(name+"PerRow"), 1, func() {
+			prefetch(indexed(base, e.offset(at(list, 0), cell), 1))
+			e.ADDQ(imm(4), list)
+		})
+	}
+	e.repeat(e.arg("numRows"), 1, func() {
+		dst := e.offset(member(row, "Row_At"), cell)
+		e.ADDQ(e.field("dst"), dst)
+		prefetch(at(dst, cell))
+		prefetchShare(boxes, "boxes", e.address(at(src, cell)))
+		prefetchShare(operators, "operators", e.arg("nextOps"))
+
+		// Eight sums hide the latency of the multiply-adds. Each half of a complex product takes the next set.
+		sets := make([][]vec, 4/e.perGroup())
+		for i := range sets {
+			sets[i] = e.zeros(2 * e.perGroup())
+		}
+		addTerm := func(i int) {
+			// Loads and decoding limit this loop, so one load and two operations give both offsets, in units of
+			// 8 bytes. The caller sees to it that the offset of the box fits 32 bits.
+			both, place := e.copyOf(at(term, i*termBytes)), e.GP64()
+			e.IMUL3L(imm(cell/8), both.As32(), place.As32())
+			e.SHRQ(operand.U8(32-bits.TrailingZeros(uint(cell/8))), both)
+			box, operator := indexed(src, place, 8), indexed(ops, both, 8)
+			first, second := sets[2*i%len(sets)], sets[(2*i+1)%len(sets)]
+			for v := range e.perGroup() {
+				e.scope(func() {
+					a := e.complexLoaded(e.cellAt(box.Offset(v * e.width)))
+					b := e.complexLoaded(e.cellAt(operator.Offset(v * e.width)))
+					e.addMul(a.re, b.re, first[2*v])
+					e.addMul(a.re, b.im, first[2*v+1])
+					e.subMul(a.im, b.im, second[2*v])
+					e.addMul(a.im, b.re, second[2*v+1])
 				})
 			}
-			dst := e.offset(member(row, "Row_At"), cell)
-			e.ADDQ(e.field("dst"), dst)
-			for i, sum := range sums {
-				if apart {
-					e.add(others[i], sum, sum)
+		}
+		left := e.GP64()
+		e.MOVL(member(row, "Row_End"), left.As32())
+		e.SUBQ(begin, left)
+		e.ADDQ(left, begin)
+		for _, unroll := range []int{termUnroll, 1} {
+			e.while(left, unroll, func() {
+				for i := range unroll {
+					addTerm(i)
 				}
-				e.move(sum, at(dst, parts[i/2]+i%2*e.group()))
+				e.ADDQ(imm(unroll*termBytes), term)
+			})
+		}
+		for i, sum := range sets[0] {
+			for _, set := range sets[1:] {
+				e.add(set[i], sum, sum)
 			}
-			for line := 0; line < tileCells*cell; line += cacheLine {
-				e.PREFETCHT1(at(dst, cells*cell+line))
-			}
-			e.ADDQ(imm(rowBytes), row)
-		})
+			e.move(sum, at(dst, i/2*e.width+i%2*e.group()))
+		}
+		e.ADDQ(imm(rowBytes), row)
 	})
 }
 
