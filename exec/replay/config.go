@@ -46,6 +46,8 @@ type Config struct {
 	// Worker 0 is the caller of Run, whose thread is pinned only until Run
 	// returns. Nil pins nothing.
 	CPUs []int
+	// Pending says that the body is a [Poller], whose tasks may end after Do returns.
+	Pending bool
 }
 
 // workers is the size of the crew for pass.

@@ -63,8 +63,9 @@ type Runner struct {
 	graph   *plan.Graph
 	cfg     Config
 	workers int
-	turn    sync.Mutex // held by Run and Close
-	pinErr  error      // why a helper could not be pinned
+	turn    sync.Mutex       // held by Run and Close
+	pinErr  error            // why a helper could not be pinned
+	enders  []func(task int) // for each worker, what it gives to a Poller
 
 	// Written only while the gate is shut and empty.
 	active int // the workers that policy was made for
@@ -95,6 +96,9 @@ func New(pass *plan.Pass, graph *plan.Graph, cfg Config) *Runner {
 	r.waiting.init(r.workers)
 	r.leaving.init(1)
 	r.fit()
+	for w := 0; w < r.workers && cfg.Pending; w++ {
+		r.enders = append(r.enders, func(task int) { r.policy.finish(w, task) })
+	}
 	pinned := make(chan error)
 	for w := 1; w < r.workers; w++ {
 		go r.help(w, pinned)
@@ -118,13 +122,17 @@ func (r *Runner) fit() {
 		return
 	}
 	r.active = n
+	slots := r.pass.Slots
+	if r.cfg.Pending && r.cfg.Schedule != Static {
+		slots = urgentSinks(r.pass, r.graph)
+	}
 	switch r.cfg.Schedule {
 	case Dynamic:
-		r.policy = newDynamic(r.pass.Slots, r.graph, n)
+		r.policy = newDynamic(slots, r.graph, n)
 	case Steal:
-		r.policy = newSteal(r.pass.Slots, r.graph, n)
+		r.policy = newSteal(slots, r.graph, n)
 	default:
-		r.policy = newStatic(r.pass.Slots, r.graph, n)
+		r.policy = newStatic(slots, r.graph, n, r.cfg.Pending)
 	}
 }
 
@@ -243,6 +251,13 @@ func (r *Runner) work(worker int) {
 			r.stop(&PanicError{Value: recover(), Stack: debug.Stack()})
 		}
 	}()
+	if r.cfg.Pending {
+		if err := r.poll(worker, r.body.(Poller)); err != nil {
+			r.stop(err)
+		}
+		returned = true
+		return
+	}
 	for task := r.next(worker); task >= 0; task = r.next(worker) {
 		if err := r.do(worker, task); err != nil || r.cancelled() {
 			r.stop(err)

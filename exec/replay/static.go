@@ -81,7 +81,7 @@ type lane struct {
 // gap is the number of words that keeps two others on different cache lines.
 const gap = int32(len(pad{}) / 8)
 
-func newStatic(slots []plan.Slot, graph *plan.Graph, workers int) *static {
+func newStatic(slots []plan.Slot, graph *plan.Graph, workers int, pending bool) *static {
 	s := &static{graph: graph, lanes: make([]lane, workers), places: make([]place, len(slots))}
 	planned := workers
 	for _, slot := range slots {
@@ -89,7 +89,7 @@ func newStatic(slots []plan.Slot, graph *plan.Graph, workers int) *static {
 	}
 	for t, slot := range slots {
 		switch {
-		case workers == 1: // alone, the pass's own order never waits
+		case workers == 1 && !pending: // alone, the pass's own order never waits
 			s.lanes[0].tasks = append(s.lanes[0].tasks, int32(t))
 		case slot.Lane < 0:
 			s.floating = append(s.floating, int32(t))

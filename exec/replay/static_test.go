@@ -13,7 +13,7 @@ func TestWaitsArePruned(t *testing.T) {
 	own := b.add(1, first, second) // waits for the second only
 	b.add(1, first, own)           // implied by the lane's order
 	b.add(1, third)
-	s := newStatic(b.pass.Slots, &b.graph, 2)
+	s := newStatic(b.pass.Slots, &b.graph, 2, false)
 	counter := s.lanes[0].counter
 	if l := &s.lanes[1]; !slices.Equal(l.waits, []wait{{counter, 2}, {counter, 3}}) || !slices.Equal(l.needs, []int32{1, 1, 2}) {
 		t.Errorf("waits %v, needs %v", l.waits, l.needs)
@@ -33,7 +33,7 @@ func TestStaticPrefersLaneThenFloatingThenRescue(t *testing.T) {
 	slow, behind := b.add(1), b.add(1)
 	near := b.add(plan.Floating)
 	own, last := b.add(0), b.add(0, slow)
-	s := newStatic(b.pass.Slots, &b.graph, 2)
+	s := newStatic(b.pass.Slots, &b.graph, 2, false)
 	s.reset()
 	expect(t, s.take(1, 0), slow)
 	for _, task := range []int32{own, near} {
@@ -53,7 +53,7 @@ func TestNobodyWaitsForAnAbsentWorker(t *testing.T) {
 	b := newBuilder()
 	first := b.add(1)
 	b.add(0, first)
-	s := newStatic(b.pass.Slots, &b.graph, 2)
+	s := newStatic(b.pass.Slots, &b.graph, 2, false)
 	for range 2 {
 		s.reset()
 		expect(t, s.take(0, 0), blocked)
@@ -68,7 +68,7 @@ func TestRescueKeepsPrunedWaits(t *testing.T) {
 	b := newBuilder()
 	slow, behind := b.add(1), b.add(1)
 	first, second := b.add(0, behind), b.add(0, slow)
-	s := newStatic(b.pass.Slots, &b.graph, 2)
+	s := newStatic(b.pass.Slots, &b.graph, 2, false)
 	s.reset()
 	expect(t, s.take(1, 0), slow)
 	for _, task := range []int32{behind, first} {
