@@ -46,14 +46,14 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 		progress("proving the accuracy", i, len(pr.trials))
 		t := &pr.trials[i]
 		from, to := ends(pr.problem, t.adjoint)
-		in := densities(from, pr.problem.K, t.dipoles)
+		in, rhs := densities(from, pr.problem.K, t.dipoles)
 		if t.reference == nil {
 			samples := max(256, min(2048, 2e8/len(from)))
-			if t.reference, err = newReference(ctx, pr.problem, in, densityCount, t.gradient, t.adjoint, samples); err != nil {
+			if t.reference, err = newReference(ctx, pr.problem, in, rhs, t.gradient, t.adjoint, samples); err != nil {
 				return 0, err
 			}
 		}
-		out := newFields(len(to)*densityCount, true, t.gradient)
+		out := newFields(len(to)*rhs, true, t.gradient)
 		if err := p.apply(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint, Batch: 1}); err != nil {
 			return 0, err
 		}
@@ -67,16 +67,18 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 	return worst, nil
 }
 
-// densityCount is the number of right-hand sides that densities gives.
-const densityCount = 3
-
-// densities returns a random density, a smooth one of one sign, whose errors add
-// up, and a plane wave, whose field largely cancels.
-func densities(points [][3]float64, k complex128, dipoles bool) Fields {
+// densities returns right-hand sides that err in different ways: a random one; a
+// constant, whose errors add up; and plane waves, whose fields largely cancel. One
+// wave spans the body, and one has the kernel's wavelength if that is much shorter.
+func densities(points [][3]float64, k complex128, dipoles bool) (f Fields, rhs int) {
 	bounds := octree.BoundsOf(points)
-	centre, size := bounds.Centre(), max(bounds.Diameter(), plan.MinExtent)
-	wavenumber := max(math.Abs(real(k)), 7/size)
-	f := newFields(len(points)*densityCount, !dipoles, dipoles)
+	centre := bounds.Centre()
+	wavenumbers := []float64{0, 7 / max(bounds.Diameter(), plan.MinExtent)}
+	if math.Abs(real(k)) > 2*wavenumbers[1] {
+		wavenumbers = append(wavenumbers, real(k))
+	}
+	rhs = 1 + len(wavenumbers)
+	f = newFields(len(points)*rhs, !dipoles, dipoles)
 	values, components := f.Scalar, 1
 	if dipoles {
 		values, components = f.Vector, 3
@@ -84,13 +86,13 @@ func densities(points [][3]float64, k complex128, dipoles bool) Fields {
 	rng := rand.New(rand.NewPCG(4, 5))
 	for i, p := range points {
 		along := 0.48*(p[0]-centre[0]) + 0.6*(p[1]-centre[1]) + 0.64*(p[2]-centre[2])
-		wave := cmplx.Rect(1, wavenumber*along)
 		for c := range components {
-			row := values[(i*components+c)*densityCount:]
+			row := values[(i*components+c)*rhs:]
 			row[0] = complex(rng.NormFloat64(), rng.NormFloat64())
-			row[1] = complex(1, (p[c]-centre[c])/size)
-			row[2] = wave * complex(1, float64(c))
+			for j, wavenumber := range wavenumbers {
+				row[1+j] = cmplx.Rect(1, wavenumber*along) * complex(1, float64(c))
+			}
 		}
 	}
-	return f
+	return f, rhs
 }

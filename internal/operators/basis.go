@@ -13,7 +13,7 @@ import (
 const MaxRank = 1024
 
 // CheckReach bounds the distance from a check point to any point of its box.
-const CheckReach = 5.0
+const CheckReach = 8.0
 
 // Rank is the size of a basis whose translations have a root-mean-square
 // relative error of about eps, or 0 if that passes MaxRank. The formula is a fit
@@ -186,7 +186,9 @@ func boxSamples(n int) (points [][3]float64, weights []float64) {
 }
 
 // farSamples covers an octant of the space beyond the unit box's neighbours, most
-// densely near them. The first eligible points are close enough to be check points.
+// densely near them. The farthest weigh most: their fields are the smooth ones that
+// carry large values, and a gradient magnifies any error in them. The first
+// eligible points can be check points; farther ones would amplify rounding.
 func farSamples(n int) (points [][3]float64, weights []float64, eligible int) {
 	points, weights = make([][3]float64, n), make([]float64, n)
 	for i := range points {
@@ -195,7 +197,7 @@ func farSamples(n int) (points [][3]float64, weights []float64, eligible int) {
 		face := int(3 * u[0])
 		points[i][face] = half
 		points[i][(face+1)%3], points[i][(face+2)%3] = half*math.Tan(u[1]*math.Pi/4), half*math.Tan(u[2]*math.Pi/4)
-		weights[i] = depth*depth + 0.1
+		weights[i] = (depth*depth + 0.1) * half * half
 		if half*math.Sqrt(3) < CheckReach-1 {
 			eligible = i + 1
 		}

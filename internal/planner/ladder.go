@@ -34,12 +34,22 @@ func (l *ladder) kappa(level int) complex128 {
 	return l.Problem.K * complex(l.root.BoxEdge(level), 0)
 }
 
+// eps is the error allowed in a translation, for a kind of level whose
+// derivatives lose so much more than its potentials.
+func (l *ladder) eps(loss float64) float64 {
+	if l.Problem.Dipoles || l.Problem.Gradient {
+		return l.Eps / loss
+	}
+	return l.Eps
+}
+
 // waves is the plane-wave form of a level. Its order is 0 if there is none.
 func (l *ladder) waves(level int, double bool) plan.Level {
 	rings, known := l.rings[level]
 	if !known && operators.Waveable(l.kappa(level)) {
 		errors := operators.NewTruncation(l.kappa(level), l.positions(level))
-		rings = [2]int32{int32(errors.Rings(l.Eps, 0x1p-23)), int32(errors.Rings(l.Eps, 0x1p-51))}
+		eps := l.eps(1.7)
+		rings = [2]int32{int32(errors.Rings(eps, 0x1p-23)), int32(errors.Rings(eps, 0x1p-51))}
 		l.rings[level] = rings
 	}
 	if double {
@@ -79,7 +89,7 @@ func (c choice) method() *plan.Method {
 		Double: c.double, Damped: imag(c.Problem.K) != 0, Eps: c.Eps,
 	}}
 	dense := func(level int) plan.Level {
-		return plan.Level{Kind: plan.Dense, Order: int32(operators.Rank(c.kappa(level), c.Eps))}
+		return plan.Level{Kind: plan.Dense, Order: int32(operators.Rank(c.kappa(level), c.eps(3.6)))}
 	}
 	turn := c.top
 	for ; turn < len(m.Levels); turn++ {
