@@ -58,7 +58,7 @@ type probe struct {
 func NewBasis(kappa complex128, rank int) *Basis {
 	checks := Checks(rank)
 	inside, insideWeights := boxSamples(6*checks + 40)
-	outside, outsideWeights, eligible := farSamples(12*checks + 40)
+	outside, outsideWeights, eligible := farSamples(12*checks+40, 2/(1+abs2(kappa)/8))
 
 	// Each far point's field is scaled to the same size, so that errors count
 	// relatively, though damping makes the farther ones count for less.
@@ -186,10 +186,11 @@ func boxSamples(n int) (points [][3]float64, weights []float64) {
 }
 
 // farSamples covers an octant of the space beyond the unit box's neighbours, most
-// densely near them. The farthest weigh most: their fields are the smooth ones that
-// carry large values, and a gradient magnifies any error in them. The first
-// eligible points can be check points; farther ones would amplify rounding.
-func farSamples(n int) (points [][3]float64, weights []float64, eligible int) {
+// densely near them. Weights grow with a power of the distance: in a small box,
+// far fields are the smooth ones that carry large values, and a gradient magnifies
+// any error in them. The first eligible points can be check points; farther ones
+// would amplify rounding.
+func farSamples(n int, growth float64) (points [][3]float64, weights []float64, eligible int) {
 	points, weights = make([][3]float64, n), make([]float64, n)
 	for i := range points {
 		u, depth := spread(i), float64(i)/float64(n)
@@ -197,7 +198,7 @@ func farSamples(n int) (points [][3]float64, weights []float64, eligible int) {
 		face := int(3 * u[0])
 		points[i][face] = half
 		points[i][(face+1)%3], points[i][(face+2)%3] = half*math.Tan(u[1]*math.Pi/4), half*math.Tan(u[2]*math.Pi/4)
-		weights[i] = (depth*depth + 0.1) * half * half
+		weights[i] = (depth*depth + 0.1) * math.Pow(half, growth)
 		if half*math.Sqrt(3) < CheckReach-1 {
 			eligible = i + 1
 		}
