@@ -80,7 +80,7 @@ func decode(text []byte) (*Trace, error) {
 		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	case meta.Format != formatName:
 		return nil, fmt.Errorf("this JSON is not a trace of a product: its metadata lacks \"format\": %q", formatName)
-	case meta.Version != Version:
+	case meta.Version != Version && (meta.Version != 0 || err == nil): // an unreadable one is an alteration
 		return nil, fmt.Errorf("the trace is of version %d, and this program reads version %d", meta.Version, Version)
 	}
 	t.Source, t.Problem, t.Settings, t.Lanes, t.Levels = meta.Source, meta.Problem, meta.Settings, meta.Lanes, meta.Levels

@@ -105,6 +105,7 @@ func TestAlterationsAreNamed(t *testing.T) {
 	file := encoded(t, sample(Measured))
 	for _, c := range []struct{ old, new, want string }{
 		{`"version":1`, `"version":2,"lanes":7`, "version 2"},
+		{`"version":1`, `"version":"1"`, "altered"},
 		{`"format":"fmmplan trace"`, `"format":"other"`, "not a trace of a product"},
 		{`"dur":17000`, `"dur":17001`, "checksum"},
 		{`2.5+1i`, `2.5+2i`, "checksum"},
