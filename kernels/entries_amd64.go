@@ -175,6 +175,34 @@ func distancesVector(args *pairArgs, size int) {
 }
 
 //go:noescape
+func longPotentials32(args *pairArgs)
+
+//go:noescape
+func longPotentials64(args *pairArgs)
+
+func longPotentialsVector(args *pairArgs, size int) {
+	if size == 4 {
+		longPotentials32(args)
+	} else {
+		longPotentials64(args)
+	}
+}
+
+//go:noescape
+func shortPotentials32(args *pairArgs)
+
+//go:noescape
+func shortPotentials64(args *pairArgs)
+
+func shortPotentialsVector(args *pairArgs, size int) {
+	if size == 4 {
+		shortPotentials32(args)
+	} else {
+		shortPotentials64(args)
+	}
+}
+
+//go:noescape
 func longValues32(args *pairArgs)
 
 //go:noescape

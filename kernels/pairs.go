@@ -69,20 +69,18 @@ func Pairs[T Float](b *Block[T]) {
 	}
 }
 
-// Short reports whether Pairs takes its cheaper path, without range reduction, for these arguments and the form
-// Charges.
+// Short reports whether Pairs takes its cheaper path, without range reduction, for these arguments.
 func Short(k complex128, reach, eps float64) bool {
 	return shortPhase(k, reach, eps, 8) != nil
 }
 
-// The assembly works on items in Scratch: one target against one vector of sources.
+// The assembly works on items, each one target against one vector of sources. Scratch holds four planes with a
+// vector for each item, which together fill two thirds of the first-level cache.
 const (
-	itemVectors = 4
-	tileTargets = 4
-	// batchItems fill 20 KiB of the first-level cache.
-	batchItems = 20 << 10 / (itemVectors * vectorBytes)
-	// slackItems may be touched after the last.
-	slackItems = 8
+	tileTargets = 2
+	planeBytes  = 5<<10 + 256
+	// batchItems leaves slack in each plane, since the assembly looks a few items ahead.
+	batchItems = (planeBytes - 256) / vectorBytes
 )
 
 // pairArgs describes a batch of targets against a chunk of sources. Strides are in bytes.
@@ -100,12 +98,10 @@ type pairArgs struct {
 }
 
 // prepare chooses the polynomials for a kernel, and reports whether they are those of the short path.
-func (a *pairArgs) prepare(form Form, k complex128, reach, eps float64, size int) (short bool) {
-	a.form, a.k, a.kIm, a.damped = int(form), real(k), imag(k), imag(k) != 0
-	if form == Charges {
-		if a.phase = shortPhase(k, reach, eps, size); a.phase != nil {
-			return true
-		}
+func (a *pairArgs) prepare(k complex128, reach, eps float64, size int) (short bool) {
+	a.k, a.kIm, a.damped = real(k), imag(k), imag(k) != 0
+	if a.phase = shortPhase(k, reach, eps, size); a.phase != nil {
+		return true
 	}
 	if a.damped {
 		eps /= 2
@@ -127,38 +123,58 @@ func pairsInStages[T Float](b *Block[T]) {
 	_ = b.Out[(b.RHS*out-1)*b.OutStride+b.NumTargets-1]
 
 	var args pairArgs
-	short := args.prepare(b.Form, b.K, b.Reach, b.Eps, size)
-	scratch := start(b.Scratch, ((batchItems+slackItems)*itemVectors*vectorBytes+cacheLine)/size)
+	short := args.prepare(b.K, b.Reach, b.Eps, size)
+	scratch := start(b.Scratch, (4*planeBytes+cacheLine)/size)
 	args.items = unsafe.Add(scratch, -uintptr(scratch)%cacheLine)
 	args.targetStride, args.sourceStride, args.outStride = b.TargetStride*size, b.SourceStride*size, b.OutStride*8
-	args.scale, args.gradientScale = b.Scale, b.GradientScale
+	missing := args.phase.lead // the factor that the assembly leaves out of g
+	if size == 4 {
+		missing /= 2
+	}
+	args.form, args.scale, args.gradientScale = int(b.Form), b.Scale*missing, b.GradientScale*missing
+	// Where each value of g is used once it is not stored, and the distances may fill all planes.
+	fused, items := b.Form == Charges && b.RHS == 1 && !args.damped, batchItems
+	if fused {
+		items *= 4
+	}
 
 	lanes := vectorBytes / size
-	most := batchItems / tileTargets * lanes
+	most := items / tileTargets * lanes
 	for j, chunks := 0, (b.NumSources+most-1)/most; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
 		args.sources, args.vectors = unsafe.Pointer(&b.Sources[j]), (b.NumSources-j)/lanes/chunks
-		batch := batchItems / tileTargets / args.vectors * tileTargets
+		batch := items / tileTargets / args.vectors * tileTargets
 		for i := 0; i < b.NumTargets; i += batch {
 			args.targets, args.numTargets = unsafe.Pointer(&b.Targets[i]), min(batch, b.NumTargets-i)
 			args.numItems = args.numTargets * args.vectors
 			distancesVector(&args, size)
-			if short {
-				shortValuesVector(&args, size)
-			} else {
-				longValuesVector(&args, size)
-			}
-			if args.damped {
-				dampValuesVector(&args, size)
+			if !fused {
+				args.storeValues(short, size)
 			}
 			for q := range b.RHS {
 				args.strengths = unsafe.Pointer(&b.Strengths[q*in*b.SourceStride+j])
 				args.out = unsafe.Pointer(&b.Out[q*out*b.OutStride+i])
-				if b.Form == Charges {
+				switch {
+				case fused && short:
+					shortPotentialsVector(&args, size)
+				case fused:
+					longPotentialsVector(&args, size)
+				case b.Form == Charges:
 					chargeSumsVector(&args, size)
-				} else {
+				default:
 					derivativeSumsVector(&args, size)
 				}
 			}
 		}
+	}
+}
+
+func (a *pairArgs) storeValues(short bool, size int) {
+	if short {
+		shortValuesVector(a, size)
+	} else {
+		longValuesVector(a, size)
+	}
+	if a.damped {
+		dampValuesVector(a, size)
 	}
 }

@@ -58,7 +58,7 @@ func evaluatePairs[T Float](pairs []pair, b *Block[T], i, j int, phase *phasePol
 	for s := range pairs {
 		p := &pairs[s]
 		rest, amplitude := reduce(halfTurns * p.r)
-		amplitude *= real(p.g)
+		amplitude *= phase.lead * real(p.g)
 		if decay != 0 {
 			amplitude *= math.Exp(-decay * p.r)
 		}

@@ -2,11 +2,13 @@ package kernels
 
 import "math"
 
-// phasePolynomial approximates a cosine by cos, and a sine by x times sin, both polynomials in x².
+// phasePolynomial approximates a cosine by lead·cos and a sine by lead·x·sin, where cos and sin are polynomials in
+// x² and the last coefficient of cos is 1.
 type phasePolynomial struct {
 	terms int // in cos and sin together
 	// bound limits the error of cosine + i·sine, and cosBound that of the cosine.
 	bound, cosBound float64
+	lead            float64
 	cos, sin        []float64
 }
 
@@ -34,13 +36,13 @@ func longPhase(eps float64, size int) *phasePolynomial {
 	return &longPhases[len(longPhases)-1]
 }
 
-func cosine(eps float64, size int) []float64 {
+func cosine(eps float64, size int) *phasePolynomial {
 	for i := range longPhases {
 		if p := &longPhases[i]; p.cosBound <= eps || size == 4 && p.terms == singleLongTerms {
-			return p.cos
+			return p
 		}
 	}
-	return longPhases[len(longPhases)-1].cos
+	return &longPhases[len(longPhases)-1]
 }
 
 func powerOfTwo(eps float64, size int) []float64 {

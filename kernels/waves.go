@@ -21,7 +21,7 @@ func Waves[T Float](table []T, stride int, x, y, z, dirs []T, phase, damp T, eps
 	}
 	var args waveArgs
 	args.dirs, args.groups, args.stride = unsafe.Pointer(&dirs[0]), groups, stride*size
-	args.cos, args.cosTerms, args.phase = &cos[0], len(cos), 2*float64(phase)
+	args.cos, args.cosTerms, args.lead, args.phase = &cos.cos[0], len(cos.cos), cos.lead, 2*float64(phase)
 	if damp != 0 {
 		exp := powerOfTwo(0, size)
 		args.exp, args.expTerms, args.rate = &exp[0], len(exp), float64(damp)*(math.Log2E/2)
@@ -41,18 +41,19 @@ type waveArgs struct {
 	points, groups       int
 	cos, exp             *float64
 	cosTerms, expTerms   int // expTerms is zero without damping
+	lead                 float64
 	// phase is in half turns, and rate is the binary logarithm of the damping for each half turn.
 	phase, rate float64
 }
 
-func wavesGo[T Float](table []T, stride int, x, y, z, dirs []T, phase, damp T, cos []float64) {
+func wavesGo[T Float](table []T, stride int, x, y, z, dirs []T, phase, damp T, cos *phasePolynomial) {
 	for p := range x {
 		for g := range len(dirs) / (3 * Lanes) {
 			d, out := (*[3 * Lanes]T)(dirs[3*Lanes*g:]), groupAt(table, p*stride+g*Lanes)
 			for l := range out {
 				t := x[p]*d[l] + y[p]*d[Lanes+l] + z[p]*d[2*Lanes+l]
 				rest, sign := reduce(2 * float64(t+phase))
-				v := sign * horner(cos, rest*rest)
+				v := sign * cos.lead * horner(cos.cos, rest*rest)
 				if damp != 0 {
 					v *= math.Exp(float64(damp * t))
 				}

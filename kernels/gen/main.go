@@ -42,8 +42,10 @@ var files = []struct {
 	{"waves", []kernel{{"waves", "waveArgs", waves}}},
 	{"gather", []kernel{{"gather", "gatherArgs", gather}}},
 	{"pairs", []kernel{
-		{"distances", "pairArgs", distances}, {"longValues", "pairArgs", longValues},
-		{"shortValues", "pairArgs", shortValues}, {"dampValues", "pairArgs", dampValues},
+		{"distances", "pairArgs", distances},
+		{"longPotentials", "pairArgs", potentials(false)}, {"shortPotentials", "pairArgs", potentials(true)},
+		{"longValues", "pairArgs", values(false)}, {"shortValues", "pairArgs", values(true)},
+		{"dampValues", "pairArgs", dampValues},
 		{"chargeSums", "pairArgs", chargeSums}, {"derivativeSums", "pairArgs", derivativeSums},
 	}},
 }

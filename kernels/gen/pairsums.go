@@ -1,6 +1,10 @@
 package main
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mmcloughlin/avo/operand"
+)
 
 // The bits of kernels.Form.
 const (
@@ -13,41 +17,54 @@ func (e *emitter) itemValue(item gp, i int) complexVec {
 	return complexVec{e.item(item, i, itemRe), e.item(item, i, itemIm)}
 }
 
-// chargeSums adds the potential of the charges of one right-hand side to each target.
-func chargeSums(e *emitter) {
-	item, out, outStride, stride := e.arg("items"), e.arg("out"), e.arg("outStride"), e.arg("sourceStride")
-	scale := e.field("scale")
+// eachChargeTile adds the sums that body returns for each tile to its targets: the real parts of a whole tile,
+// then the imaginary parts. Body gets the number of targets, and the loop over the charges.
+func eachChargeTile(e *emitter, spare vec, body func(n int, eachVector func(func(charge complexVec))) []vec) {
+	out, outStride, stride := e.arg("out"), e.arg("outStride"), e.arg("sourceStride")
 	eachTile(e, func(n int) {
-		re, im, charge := e.zeros(n), e.zeros(n), e.arg("strengths")
-		e.repeat(e.arg("vectors"), 1, func() {
-			u := e.complexLoaded(complexVec{at(charge, 0), indexed(charge, stride, 1)})
-			g := e.vectors(n)
-			for t := range n {
-				e.move(e.item(item, t, itemRe), g[t])
-				e.addMul(g[t], u.re, re[t])
-				e.addMul(g[t], u.im, im[t])
-			}
-			for t := range n {
-				e.move(e.item(item, t, itemIm), g[t])
-				e.subMul(g[t], u.im, re[t])
-				e.addMul(g[t], u.re, im[t])
-			}
-			e.ADDQ(imm(e.width), charge)
-			e.ADDQ(imm(n*e.itemBytes()), item)
+		sums := body(n, func(step func(complexVec)) {
+			charge := e.arg("strengths")
+			e.repeat(e.arg("vectors"), 1, func() {
+				step(complexVec{at(charge, 0), indexed(charge, stride, 1)})
+				e.ADDQ(imm(e.width), charge)
+			})
 		})
-		planes, _ := e.strided(out, outStride, 2)
-		for p, sums := range [][]vec{re, im} {
-			if n == tileTargets {
-				e.addTotals(sums, scale, planes[p])
-				continue
+		e.VEXTRACTF128(operand.U8(1), e.totals(sums, spare), sums[2].AsX())
+		scale := sums[1].AsX()
+		e.VMOVDDUP(e.field("scale"), scale)
+		for part, dst := range []mem{at(out, 0), indexed(out, outStride, 1)} {
+			if sum := sums[2*part].AsX(); n == tileTargets {
+				e.VFMADD213PD(dst, scale, sum)
+				e.VMOVUPD(sum, dst)
+			} else {
+				e.VFMADD213SD(dst, scale, sum)
+				e.VMOVSD(sum, dst)
 			}
-			var dst []mem
-			for t := range n {
-				dst = append(dst, planes[p].Offset(8*t))
-			}
-			e.scatterTotals(sums, slices.Repeat([]mem{scale}, n), dst)
 		}
 		e.ADDQ(imm(8*n), out)
+	})
+}
+
+// chargeSums adds the potential of the charges of one right-hand side to each target.
+func chargeSums(e *emitter) {
+	item := e.arg("items")
+	eachChargeTile(e, e.vector(), func(n int, eachVector func(func(complexVec))) []vec {
+		sums, others := e.zeros(2*tileTargets), e.zeros(2*tileTargets)
+		eachVector(func(charge complexVec) {
+			u := e.complexLoaded(charge)
+			for t := range n {
+				g := e.complexLoaded(e.itemValue(item, t))
+				e.addMul(g.re, u.re, sums[t])
+				e.addMul(g.re, u.im, sums[tileTargets+t])
+				e.subMul(g.im, u.im, others[t])
+				e.addMul(g.im, u.re, others[tileTargets+t])
+			}
+			e.ADDQ(imm(n*e.width), item)
+		})
+		for i, sum := range sums {
+			e.add(others[i], sum, sum)
+		}
+		return sums
 	})
 }
 
@@ -91,7 +108,7 @@ func (d derivative) eachTarget() {
 		d.CMPQ(left, n)
 		d.CMOVQLT(left, n)
 		itemStep, first := d.GP64(), d.local(tile)
-		d.IMUL3Q(imm(d.itemBytes()), n, itemStep)
+		d.IMUL3Q(imm(d.width), n, itemStep)
 		d.repeat(d.local(n), 1, func() {
 			coordinates, _ := d.strided(d.copyOf(target), d.arg("targetStride"), 3)
 			for axis, m := range coordinates {
@@ -102,7 +119,7 @@ func (d derivative) eachTarget() {
 				})
 			}
 			d.sumTarget(d.copyOf(first), itemStep, out)
-			d.ADDQ(imm(d.itemBytes()), first)
+			d.ADDQ(imm(d.width), first)
 			d.ADDQ(imm(d.size), target)
 			d.ADDQ(imm(8), out)
 		})
@@ -154,15 +171,16 @@ func (d derivative) sum(a, b, dst complexVec) {
 }
 
 func (d derivative) addItem(item gp, sources []mem, strengths []complexVec, potential complexVec, grad []complexVec) {
-	g, phase := d.itemValue(item, 0), d.loaded(d.item(item, 0, itemDistance))
+	g, phase := d.itemValue(item, 0), d.vector()
 	m, s, w := d.vectors(3), d.complexVector(), d.complexVector()
+	q := m[2]
+	d.move(d.item(item, 0, itemInverse), q)
+	d.mul(d.item(item, 0, itemSquare), q, phase)
 	if d.damped {
 		d.mul(d.kIm, phase, m[0])
 		d.move(m[0], d.decay)
 	}
 	d.mul(d.k, phase, phase)
-	q := m[2]
-	d.move(d.item(item, 0, itemInverse), q)
 	d.mul(q, q, q)
 	u, p := strengths[0], strengths[d.form&charges:]
 	if len(p) > 0 && len(grad) > 0 {

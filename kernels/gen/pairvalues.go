@@ -1,31 +1,29 @@
 package main
 
-import "math"
+import "slices"
 
 // Near pairs pass through scratch memory in stages. An item is one target against one vector of sources. Targets
 // are taken in tiles; the items of a tile are stored source vector by source vector, and the tiles one after
-// another. The stages that evaluate the kernel see only a flat list of items.
+// another. On Zen 3 a vector store costs nearly as much as two multiply-adds, so the stages are few.
 
-// The vectors of an item.
+// The planes of scratch memory, each with one vector for each item.
 const (
-	itemDistance = iota // r², which the long path replaces by r
-	itemInverse         // 1/r, or 0 where r is
+	itemSquare  = iota // r²
+	itemInverse        // 1/r, or 0 where r is
 	itemRe
 	itemIm
-	itemVectors
 )
 
 const (
-	tileTargets = 4
-	// itemBatch items are evaluated at once, while the roots of those itemLead further on are taken.
-	itemBatch = 4
-	itemLead  = 8
+	tileTargets = 2
+	planeBytes  = 5<<10 + 256
+	// rootLead is the number of items by which the roots run ahead of the reduction of the phase.
+	rootLead    = 3
+	leastNormal = 0x1p-126 // in float32
 )
 
-func (e *emitter) itemBytes() int { return itemVectors * e.width }
-
-// item addresses a vector of the ith item from base.
-func (e *emitter) item(base gp, i, vector int) mem { return at(base, i*e.itemBytes()+vector*e.width) }
+// item addresses the ith item from base in a plane.
+func (e *emitter) item(base gp, i, plane int) mem { return at(base, i*e.width+plane*planeBytes) }
 
 // eachTile runs body on each tile, with its number of targets.
 func eachTile(e *emitter, body func(targets int)) {
@@ -46,171 +44,210 @@ func distances(e *emitter) {
 		}
 		sources, sourceBases := e.strided(e.arg("sources"), stride, 3)
 		e.repeat(e.arg("vectors"), 1, func() {
-			d, square := e.vector(), e.vector()
-			y := []op{e.loaded(sources[0]), e.loaded(sources[1]), sources[2]}
-			for t := range n {
-				e.sub(y[0], x[3*t], d)
-				e.mul(d, d, square)
-				for axis := 1; axis < 3; axis++ {
-					e.sub(y[axis], x[3*t+axis], d)
-					e.addMul(d, d, square)
+			y, d, squares := e.vector(), e.vector(), e.vectors(n)
+			for axis, source := range sources {
+				e.move(source, y)
+				for t, square := range squares {
+					e.sub(y, x[3*t+axis], d)
+					if axis == 0 {
+						e.mul(d, d, square)
+					} else {
+						e.addMul(d, d, square)
+					}
 				}
-				e.move(square, e.item(item, t, itemDistance))
+			}
+			for t, square := range squares {
+				e.move(square, e.item(item, t, itemSquare))
 			}
 			e.advance(imm(e.width), sourceBases...)
-			e.ADDQ(imm(n*e.itemBytes()), item)
+			e.ADDQ(imm(n*e.width), item)
 		})
 		e.advance(imm(n*e.size), targetBases...)
 	})
 }
 
-// pipeline runs lead and, itemLead items behind it, trail on every batch of items. The long latency of the roots
-// is then off the critical path. Both may run past the last item, to the end of its batch.
-func pipeline(e *emitter, lead, trail func(item gp)) {
-	ahead, behind, left := e.arg("items"), e.arg("items"), e.arg("numItems")
-	step := func(body func(gp), item gp) {
-		body(item)
-		e.ADDQ(imm(itemBatch*e.itemBytes()), item)
-	}
-	e.repeat(e.copyOf(imm(itemLead)), itemBatch, func() { step(lead, ahead) })
-	e.repeat(left, itemBatch, func() {
-		drained := e.newLabel("drained")
-		e.CMPQ(left, imm(itemLead))
-		e.JLE(drained)
-		step(lead, ahead)
-		e.mark(drained)
-		step(trail, behind)
-	})
+// evaluator computes exp(i·Re K·r)/r for item after item, up to a factor that the caller takes out of the sums.
+// Two multiplications are saved that way: the cosine lacks its leading coefficient, and in float32 the inverses
+// are 2/r, as the Newton step leaves them.
+//
+// It is a pipeline in registers: while one item's polynomials are evaluated, the next one's phase is reduced and a
+// later one's root is taken, so that the processor finds independent work.
+//
+// The long path works in half turns, for any phase. On the short path, cos(Kr) and sin(Kr)/r are polynomials
+// in (Kr)².
+type evaluator struct {
+	*emitter
+	short, keepInverse bool
+	base               gp
+	// inverses holds 1/r for the items after the current one, and begun the start of the next. x is the current item's remainder of the phase, or
+	// its (Kr)², and amplitude its 1/r with the sign of the reduction.
+	inverses            []vec
+	begun, x, amplitude vec
+	a, b, c             vec
+	rate, rounder       op
+	cos, sin            []op
 }
 
-// exactRoots stores 1/r in a batch of items, and r too if keepRoot is set. It overwrites the vectors given.
-func exactRoots(e *emitter, item gp, keepRoot bool, r, inverse []vec, one vec) {
-	e.move(e.constant(1), one)
-	for i := range r {
-		e.sqrt(e.item(item, i, itemDistance), r[i])
+// evaluate emits one variant for each polynomial, in which body draws on an evaluator that stands at the first
+// item. Reserved registers are left for body.
+func evaluate(e *emitter, short, keepInverse bool, reserved int, body func(v *evaluator, reserved []vec)) {
+	e.reserveSlots(20)
+	v := &evaluator{emitter: e, short: short, keepInverse: keepInverse, base: e.arg("items")}
+	v.inverses, v.begun, v.x, v.amplitude = e.vectors(rootLead), e.vector(), e.vector(), e.vector()
+	v.a, v.b, v.c = e.vector(), e.vector(), e.vector()
+	spare := e.vectors(reserved)
+	variants, sinFactor := e.variants(longTerms, singleLongTerms), op(nil)
+	if short {
+		variants = e.variants(shortTerms, singleShortTerms)
+		v.rate = e.parameter("k")
+		e.mul(e.constant(v.gain()), v.rate, v.b)
+		e.mul(v.rate, v.rate, v.rate)
+		sinFactor = v.b
+	} else {
+		v.rate, v.rounder = e.parameter("halfTurns"), e.loaded(e.constant(e.rounder()))
+		e.mul(e.constant(1/v.gain()), v.rate, v.rate)
 	}
-	for i := range r {
-		if keepRoot {
-			e.move(r[i], e.item(item, i, itemDistance))
+	phase := e.arg("phase")
+	e.choose(member(phase, "phasePolynomial_terms"), variants, func(terms int) {
+		v.cos = e.coefficients(member(phase, "phasePolynomial_cos"), (terms+1)/2-1, nil, v.a)
+		v.sin = e.coefficients(member(phase, "phasePolynomial_sin"), terms/2, sinFactor, v.a)
+		v.beginRoot(0)
+		for i, inverse := range v.inverses {
+			v.finishRoot(i, inverse)
 		}
-		e.div(r[i], one, inverse[i])
-		e.sameBits(e.constant(0), r[i], r[i])
-		e.VANDNPS(inverse[i], r[i], inverse[i])
-		e.move(inverse[i], e.item(item, i, itemInverse))
+		v.prepare(0)
+		body(v, spare)
+	})
+}
+
+// gain is the product of r and its inverse in the pipeline.
+func (v *evaluator) gain() float64 { return byPrecision(v.emitter, 2.0, 1.0) }
+
+// beginRoot takes the first step towards 1/r of item i: in float32 an estimate, in float64 r. The estimate
+// takes subnormal numbers for zero, so they are skipped too.
+func (v *evaluator) beginRoot(i int) {
+	square := v.item(v.base, i, itemSquare)
+	if !v.single() {
+		v.sqrt(square, v.begun)
+		return
+	}
+	v.move(square, v.a)
+	v.VRSQRTPS(v.a, v.begun)
+	v.VPCMPGTD(v.constant(leastNormal), v.a, v.a)
+	v.VANDPS(v.a, v.begun, v.begun)
+}
+
+// finishRoot sets dst to the inverse of item i, by a Newton step or a division, and begins on the next item.
+func (v *evaluator) finishRoot(i int, dst vec) {
+	if v.single() {
+		v.mul(v.item(v.base, i, itemSquare), v.begun, v.a)
+		v.VFNMADD213PS(v.constant(3), v.begun, v.a)
+		v.mul(v.a, v.begun, dst)
+	} else {
+		v.sameBits(v.constant(0), v.begun, v.a)
+		v.move(v.constant(1), dst)
+		v.div(v.begun, dst, dst)
+		v.VANDNPS(dst, v.a, dst)
+	}
+	v.beginRoot(i + 1)
+}
+
+// prepare makes item i the current one.
+func (v *evaluator) prepare(i int) {
+	square, inverse := v.item(v.base, i, itemSquare), v.inverses[0]
+	if v.keepInverse {
+		v.mul(v.constant(1/v.gain()), inverse, v.a)
+		v.move(v.a, v.item(v.base, i, itemInverse))
+	}
+	if v.short {
+		v.mul(square, v.rate, v.x)
+		v.move(inverse, v.amplitude)
+	} else {
+		r, whole := v.a, v.amplitude
+		v.mul(square, inverse, r)
+		v.move(v.rounder, whole)
+		v.addMul(r, v.rate, whole)
+		v.sub(v.rounder, whole, v.x)
+		v.mulLess(r, v.rate, v.x)
+		v.paritySign(whole)
+		v.VXORPS(inverse, whole, v.amplitude)
+	}
+	for j, later := range v.inverses[1:] {
+		v.move(later, v.inverses[j])
+	}
+	v.finishRoot(i+rootLead, v.inverses[rootLead-1])
+}
+
+// next hands the values of n items to use, one by one, and moves past them.
+func (v *evaluator) next(n int, use func(i int, value complexVec)) {
+	for i := range n {
+		re, im, z := v.a, v.b, v.x
+		if !v.short {
+			z = v.c
+			v.mul(v.x, v.x, z)
+			v.mul(v.amplitude, v.x, v.x)
+		}
+		v.add(v.cos[len(v.cos)-1], z, re)
+		for _, c := range slices.Backward(v.cos[:len(v.cos)-1]) {
+			v.hornerStep(c, z, re)
+		}
+		v.horner(v.sin, []vec{z}, []vec{im})
+		v.mul(v.amplitude, re, re)
+		if v.short {
+			v.sameBits(v.constant(0), v.amplitude, v.c)
+			v.VANDNPS(im, v.c, im)
+		} else {
+			v.mul(v.x, im, im)
+		}
+		use(i, complexVec{re, im})
+		v.prepare(i + 1)
+	}
+	v.ADDQ(imm(n*v.width), v.base)
+}
+
+// values stores 1/r and the undamped value of the kernel in each item.
+func values(short bool) func(*emitter) {
+	return func(e *emitter) {
+		evaluate(e, short, true, 0, func(v *evaluator, _ []vec) {
+			e.repeat(e.arg("numItems"), 1, func() {
+				v.next(1, func(i int, g complexVec) {
+					e.move(g.re, e.item(v.base, i, itemRe))
+					e.move(g.im, e.item(v.base, i, itemIm))
+				})
+			})
+		})
 	}
 }
 
-// quickRoots stores 2/r in a batch of float32 items, by an estimate and one Newton step. The estimate takes
-// subnormal numbers for zero, so they are skipped like it.
-func quickRoots(e *emitter, item gp, square, inverse, normal []vec) {
-	for i := range square {
-		e.move(e.item(item, i, itemDistance), square[i])
-		e.VRSQRTPS(square[i], inverse[i])
-		e.VPCMPGTD(e.constant(math.Ldexp(1, -126)), square[i], normal[i])
-	}
-	for i := range square {
-		e.mul(inverse[i], square[i], square[i])
-	}
-	for i := range square {
-		e.VFNMADD213PS(e.constant(3), inverse[i], square[i])
-	}
-	for i := range square {
-		e.mul(square[i], inverse[i], inverse[i])
-		e.VANDPS(normal[i], inverse[i], inverse[i])
-		e.move(inverse[i], e.item(item, i, itemInverse))
-	}
-}
-
-// longValues stores exp(i·Re K·r)/r in each item, for any phase. It works in half turns.
-func longValues(e *emitter) {
-	e.reserveSlots(20)
-	a, b, c := e.vectors(itemBatch), e.vectors(itemBatch), e.vectors(itemBatch)
-	rate, rounder := e.parameter("halfTurns"), e.loaded(e.constant(e.rounder()))
-	phase := e.arg("phase")
-	e.choose(member(phase, "phasePolynomial_terms"), e.variants(longTerms, singleLongTerms), func(terms int) {
-		cos := e.coefficients(member(phase, "phasePolynomial_cos"), (terms+1)/2, nil, a[0])
-		sin := e.coefficients(member(phase, "phasePolynomial_sin"), terms/2, nil, a[0])
-		pipeline(e, func(item gp) { exactRoots(e, item, true, a, b, c[0]) }, func(item gp) {
-			each := func(step func(i int)) {
-				for i := range itemBatch {
-					step(i)
+// potentials does the work of values and chargeSums without storing the values.
+func potentials(short bool) func(*emitter) {
+	return func(e *emitter) {
+		evaluate(e, short, false, 2*tileTargets, func(v *evaluator, sums []vec) {
+			eachChargeTile(e, v.a, func(n int, eachVector func(func(charge complexVec))) []vec {
+				for _, sum := range sums {
+					e.VXORPS(sum, sum, sum)
 				}
-			}
-			each(func(i int) {
-				e.move(e.item(item, i, itemDistance), c[i])
-				e.move(rounder, b[i])
-				e.addMul(c[i], rate, b[i])
-			})
-			each(func(i int) { e.sub(rounder, b[i], a[i]) })
-			each(func(i int) { e.mulLess(c[i], rate, a[i]) })
-			// a is the remainder of the phase. The signed amplitude waits in the item for a free register.
-			each(func(i int) {
-				e.paritySign(b[i])
-				e.VXORPS(e.item(item, i, itemInverse), b[i], b[i])
-				e.move(b[i], e.item(item, i, itemRe))
-			})
-			each(func(i int) {
-				e.mul(a[i], a[i], c[i])
-				e.mul(a[i], b[i], a[i])
-			})
-			e.horner(sin, c, b)
-			each(func(i int) {
-				e.mul(a[i], b[i], b[i])
-				e.move(b[i], e.item(item, i, itemIm))
-			})
-			e.horner(cos, c, a)
-			each(func(i int) {
-				e.mul(e.item(item, i, itemRe), a[i], a[i])
-				e.move(a[i], e.item(item, i, itemRe))
+				eachVector(func(charge complexVec) {
+					v.next(n, func(t int, g complexVec) { e.addProduct(charge, g, complexVec{sums[t], sums[tileTargets+t]}) })
+				})
+				return sums
 			})
 		})
-	})
-}
-
-// shortValues stores exp(iKr)/r in each item, for real K and small phases: cos(Kr) and sin(Kr)/r are polynomials
-// in (Kr)². Its items do not serve derivatives.
-func shortValues(e *emitter) {
-	e.reserveSlots(20)
-	a, b, c := e.vectors(itemBatch), e.vectors(itemBatch), e.vectors(itemBatch)
-	kSquared := e.parameter("k")
-	e.mul(kSquared, kSquared, kSquared)
-	phase := e.arg("phase")
-	lead, cosFactor := func(item gp) { exactRoots(e, item, false, a, b, c[0]) }, op(nil)
-	if e.single() {
-		lead, cosFactor = func(item gp) { quickRoots(e, item, a, b, c) }, e.constant(0.5)
 	}
-	e.choose(member(phase, "phasePolynomial_terms"), e.variants(shortTerms, singleShortTerms), func(terms int) {
-		e.spread(e.field("k"), b[0])
-		cos := e.coefficients(member(phase, "phasePolynomial_cos"), (terms+1)/2, cosFactor, a[0])
-		sin := e.coefficients(member(phase, "phasePolynomial_sin"), terms/2, b[0], a[0])
-		pipeline(e, lead, func(item gp) {
-			for i := range itemBatch {
-				e.mul(e.item(item, i, itemDistance), kSquared, c[i])
-			}
-			e.horner(cos, c, a)
-			e.horner(sin, c, b)
-			for i := range itemBatch {
-				e.move(e.item(item, i, itemInverse), c[i])
-				e.mul(c[i], a[i], a[i])
-				e.move(a[i], e.item(item, i, itemRe))
-				e.sameBits(e.constant(0), c[i], c[i])
-				e.VANDNPS(b[i], c[i], b[i])
-				e.move(b[i], e.item(item, i, itemIm))
-			}
-		})
-	})
 }
 
-// dampValues multiplies the value in each item of the long path by exp(-Im K·r).
+// dampValues multiplies the value in each item by exp(-Im K·r).
 func dampValues(e *emitter) {
+	const batch = 4
 	e.reserveSlots(12)
-	x, spare, factor := e.vectors(itemBatch), e.vectors(itemBatch), e.vectors(itemBatch)
+	x, spare, factor := e.vectors(batch), e.vectors(batch), e.vectors(batch)
 	rate, item := e.parameter("octaves"), e.arg("items")
 	e.choose(e.field("expTerms"), e.variants(expTerms, singleExpTerms), func(terms int) {
 		exp := e.coefficients(e.field("exp"), terms, nil, x[0])
-		e.repeat(e.arg("numItems"), itemBatch, func() {
+		e.repeat(e.arg("numItems"), batch, func() {
 			for i := range x {
-				e.mul(e.item(item, i, itemDistance), rate, x[i])
+				e.mul(e.item(item, i, itemSquare), rate, x[i])
+				e.mul(e.item(item, i, itemInverse), x[i], x[i])
 			}
 			e.exp2(exp, x, spare, factor)
 			for i := range x {
@@ -219,7 +256,7 @@ func dampValues(e *emitter) {
 					e.move(x[i], e.item(item, i, part))
 				}
 			}
-			e.ADDQ(imm(itemBatch*e.itemBytes()), item)
+			e.ADDQ(imm(batch*e.width), item)
 		})
 	})
 }

@@ -86,8 +86,14 @@ func everyOther(c []float64) (kept []float64) {
 func writePhase(b *bytes.Buffer, rate *big.Float, reach float64, terms int) {
 	cos, cosBound := fit([]float64{1, 0, -1, 0}, rate, reach, 2*((terms+1)/2)-2)
 	sin, sinBound := fit([]float64{0, 1, 0, -1}, rate, reach, 2*(terms/2)-1)
-	fmt.Fprintf(b, "{\nterms: %d, bound: %.2e, cosBound: %.2e,\ncos: %#v,\nsin: %#v,\n},\n",
-		terms, math.Hypot(cosBound, sinBound), cosBound, everyOther(cos), everyOther(sin[1:]))
+	lead := cos[len(cos)-1]
+	for _, c := range [][]float64{cos, sin} {
+		for i := range c {
+			c[i] /= lead
+		}
+	}
+	fmt.Fprintf(b, "{\nterms: %d, bound: %.2e, cosBound: %.2e, lead: %v,\ncos: %#v,\nsin: %#v,\n},\n",
+		terms, math.Hypot(cosBound, sinBound), cosBound, lead, everyOther(cos), everyOther(sin[1:]))
 }
 
 func polynomialTables() []byte {

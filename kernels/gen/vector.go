@@ -193,15 +193,22 @@ func (e *emitter) reverse(v vec) {
 	}
 }
 
-// totals returns four float64 values: the sums of the lanes of a, b, c and d, each taken in the same order.
-// It overwrites a, b and c, which differ.
-func (e *emitter) totals(a, b, c, d vec) reg.Register {
-	hadd := byPrecision(e, e.VHADDPS, e.VHADDPD)
-	hadd(b, a, a)
-	hadd(d, c, c)
+// totals returns four float64 values in the first of four vectors: the sums of their lanes, each taken in the same
+// order. It overwrites the first three, and spare.
+func (e *emitter) totals(v []vec, spare vec) reg.Register {
+	a, b, c, d := v[0], v[1], v[2], v[3]
+	// fold interleaves the sums of the two halves of each 16 bytes of x and y, in x.
+	fold := func(low, high func(...op), x, y vec) {
+		low(y, x, spare)
+		high(y, x, x)
+		e.add(spare, x, x)
+	}
+	low, high := byPrecision(e, e.VUNPCKLPS, e.VUNPCKLPD), byPrecision(e, e.VUNPCKHPS, e.VUNPCKHPD)
+	fold(low, high, a, b)
+	fold(low, high, c, d)
 	switch {
 	case e.single():
-		hadd(c, a, a)
+		fold(e.VUNPCKLPD, e.VUNPCKHPD, a, c)
 		if e.width == 32 {
 			e.VEXTRACTF128(operand.U8(1), a, b.AsX())
 			e.VADDPS(b.AsX(), a.AsX(), a.AsX())
@@ -219,7 +226,7 @@ func (e *emitter) totals(a, b, c, d vec) reg.Register {
 
 // addTotals adds the totals of four vectors, times the float64 at scale, to the four float64 values at dst.
 func (e *emitter) addTotals(v []vec, scale, dst mem) {
-	sums, factor := e.totals(v[0], v[1], v[2], v[3]), v[1].AsY()
+	sums, factor := e.totals(v, e.vector()), v[1].AsY()
 	e.VBROADCASTSD(scale, factor)
 	e.VFMADD213PD(dst, factor, sums)
 	e.VMOVUPD(sums, dst)
@@ -230,7 +237,7 @@ func (e *emitter) scatterTotals(v []vec, scales, dst []mem) {
 	n := len(dst)
 	e.scope(func() {
 		v = slices.Concat(v, e.zeros(4-len(v)))
-		e.VEXTRACTF128(operand.U8(1), e.totals(v[0], v[1], v[2], v[3]), v[2].AsX())
+		e.VEXTRACTF128(operand.U8(1), e.totals(v, e.vector()), v[2].AsX())
 		for i := range n {
 			sum, factor := v[i&^1].AsX(), v[1].AsX()
 			if i%2 == 1 {

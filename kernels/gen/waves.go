@@ -16,7 +16,8 @@ func waves(e *emitter) {
 	}
 	e.choose(e.field("cosTerms"), slices.Compact(cosTerms), func(terms int) {
 		e.spread(e.field("phase"), t[0])
-		cos, phase := e.coefficients(e.field("cos"), terms, nil, t[1]), e.keep(t[0])
+		e.spread(e.field("lead"), value[0])
+		cos, phase := e.coefficients(e.field("cos"), terms, value[0], t[1]), e.keep(t[0])
 		rounder := e.constant(e.rounder())
 		eachWaveVector(e, point, len(t), func(dirs, table []mem) {
 			n := len(dirs)
