@@ -96,8 +96,12 @@ func planPath(dir string) string { return filepath.Join(dir, "workload.plan") }
 
 // warm gets the first use's calibration done, so that no planning time holds it.
 func (m *measurement) warm(ctx context.Context, _ string) error {
-	w := workload{Cloud: "sphere", N: 1000, Tol: 1e-3, operator: plainOperator, settings: m.Workload.settings}
-	return withTrial(ctx, w, func(*trial) error { return nil })
+	return withTrial(ctx, probe(m.Workload.settings), func(*trial) error { return nil })
+}
+
+// probe is a workload that is planned only to settle the platform.
+func probe(s settings) workload {
+	return workload{Name: "calibration", Cloud: "sphere", N: 1000, Tol: 1e-3, operator: plainOperator, settings: s}
 }
 
 func (m *measurement) build(ctx context.Context, dir string) error {
