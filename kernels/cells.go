@@ -36,16 +36,31 @@ func Mirror[T Float](dst, src []T) {
 
 // MulAdd sets dst to the complex product a·b in each cell of b, or adds the product if add is set.
 // dst may be a or b.
-func MulAdd[T Float](dst, a, b []T, add bool) {
+func MulAdd[T Float](dst, a, b []T, add bool) { MulAddMixed(dst, a, b, noMix, add) }
+
+// Mix is a map across the lanes that MulAddMixed applies: first, to b, or last, to the product.
+type Mix int
+
+// The maps are those of Butterfly and Mirror.
+const (
+	noMix Mix = iota
+	ButterflyFirst
+	ButterflyLast
+	MirrorFirst
+	MirrorLast
+)
+
+// MulAddMixed is MulAdd and a map across the lanes in one pass through memory.
+func MulAddMixed[T Float](dst, a, b []T, mix Mix, add bool) {
 	if !vector {
-		mulAddGo(dst, a, b, add)
+		mulAddGo(dst, a, b, mix, add)
 		return
 	}
 	for at := 0; at < len(b); at += streamValues {
 		var args cellArgs
 		n := min(streamValues, len(b)-at)
 		args.dst, args.a, args.b = start(dst[at:], n), start(a[at:], n), start(b[at:], n)
-		args.cells, args.add = wholeCells(n), add
+		args.cells, args.mix, args.add = wholeCells(n), mix, add
 		mulAddVector(&args, sizeOf[T]())
 	}
 }
@@ -69,6 +84,7 @@ func SumLanes[T Float](re, im []float64, src []T, stride int, scale float64) {
 type cellArgs struct {
 	dst, a, b unsafe.Pointer
 	cells     int
+	mix       Mix
 	add       bool
 }
 
@@ -108,15 +124,25 @@ func mirrorGo[T Float](dst, src []T) {
 	}
 }
 
-func mulAddGo[T Float](dst, a, b []T, add bool) {
+func mulAddGo[T Float](dst, a, b []T, mix Mix, add bool) {
 	for at := 0; at < len(b); at += Cell {
 		var product [Cell]T
-		d := cellAt(dst, at)
-		if add {
-			product = *d
+		factor := *cellAt(b, at)
+		switch mix {
+		case ButterflyFirst:
+			butterflyGo(factor[:], factor[:], false)
+		case MirrorFirst:
+			mirrorGo(factor[:], factor[:])
 		}
-		addProduct(&product, cellAt(a, at), cellAt(b, at))
-		*d = product
+		addProduct(&product, cellAt(a, at), &factor)
+		switch mix {
+		case ButterflyLast:
+			butterflyGo(product[:], product[:], false)
+		case MirrorLast:
+			mirrorGo(product[:], product[:])
+		}
+		put(groupAt(dst, at), groupAt(product[:], 0), add)
+		put(groupAt(dst, at+Lanes), groupAt(product[:], Lanes), add)
 	}
 }
 

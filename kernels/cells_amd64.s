@@ -9,11 +9,11 @@
 // Requires: AVX, FMA3
 TEXT ·butterfly32(SB), $0-8
 	MOVQ    args+0(FP), AX
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else1
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant1<>+0(SB), Y1
 	VMOVUPS constant2<>+0(SB), Y2
-	CMPB    cellArgs_add+0(AX), $0x00
-	JE      else1
 	MOVQ    cellArgs_dst+0(AX), CX
 	MOVQ    cellArgs_a+0(AX), DX
 	MOVQ    cellArgs_cells+0(AX), AX
@@ -44,9 +44,12 @@ loop3:
 	JMP         done2
 
 else1:
-	MOVQ cellArgs_dst+0(AX), CX
-	MOVQ cellArgs_a+0(AX), DX
-	MOVQ cellArgs_cells+0(AX), AX
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant1<>+0(SB), Y1
+	VMOVUPS constant2<>+0(SB), Y2
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_cells+0(AX), AX
 
 loop4:
 	VMOVUPS     (DX), Y3
@@ -108,10 +111,10 @@ GLOBL constant2<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, FMA3
 TEXT ·butterfly64(SB), $0-8
 	MOVQ    args+0(FP), AX
-	VMOVUPS constant3<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
 	CMPB    cellArgs_add+0(AX), $0x00
 	JE      else1
+	VMOVUPS constant3<>+0(SB), Y0
+	VMOVUPS constant4<>+0(SB), Y1
 	MOVQ    cellArgs_dst+0(AX), CX
 	MOVQ    cellArgs_a+0(AX), DX
 	MOVQ    cellArgs_cells+0(AX), AX
@@ -156,9 +159,11 @@ loop3:
 	JMP         done2
 
 else1:
-	MOVQ cellArgs_dst+0(AX), CX
-	MOVQ cellArgs_a+0(AX), DX
-	MOVQ cellArgs_cells+0(AX), AX
+	VMOVUPS constant3<>+0(SB), Y0
+	VMOVUPS constant4<>+0(SB), Y1
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_cells+0(AX), AX
 
 loop4:
 	VMOVUPS     (DX), Y2
@@ -226,16 +231,14 @@ loop1:
 	VMULPS     Y0, Y2, Y2
 	VADDPS     Y2, Y3, Y1
 	VSUBPS     Y2, Y3, Y2
-	VMOVUPS    Y2, Y3
-	VPERMILPS  $0x1b, Y3, Y3
-	VPERM2F128 $0x01, Y3, Y3, Y3
-	VADDPS     Y1, Y3, Y3
-	VMOVUPS    Y3, (CX)
-	VMOVUPS    Y1, Y3
-	VPERMILPS  $0x1b, Y3, Y3
-	VPERM2F128 $0x01, Y3, Y3, Y3
-	VSUBPS     Y2, Y3, Y3
-	VMOVUPS    Y3, 32(CX)
+	VPERMILPS  $0x1b, Y2, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	VPERMILPS  $0x1b, Y1, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	VADDPS     Y4, Y1, Y1
+	VSUBPS     Y2, Y5, Y2
+	VMOVUPS    Y1, (CX)
+	VMOVUPS    Y2, 32(CX)
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
 	SUBQ       $+1, AX
@@ -275,26 +278,22 @@ loop1:
 	VMULPD     Y0, Y4, Y4
 	VADDPD     Y4, Y5, Y2
 	VSUBPD     Y4, Y5, Y4
-	VMOVUPS    Y4, Y5
-	VPERMILPS  $0x4e, Y5, Y5
-	VPERM2F128 $0x01, Y5, Y5, Y5
-	VADDPD     Y1, Y5, Y5
-	VMOVUPS    Y5, (CX)
-	VMOVUPS    Y2, Y5
-	VPERMILPS  $0x4e, Y5, Y5
-	VPERM2F128 $0x01, Y5, Y5, Y5
-	VSUBPD     Y3, Y5, Y5
-	VMOVUPS    Y5, 64(CX)
-	VMOVUPS    Y3, Y5
-	VPERMILPS  $0x4e, Y5, Y5
-	VPERM2F128 $0x01, Y5, Y5, Y5
-	VADDPD     Y2, Y5, Y5
-	VMOVUPS    Y5, 32(CX)
-	VMOVUPS    Y1, Y5
-	VPERMILPS  $0x4e, Y5, Y5
-	VPERM2F128 $0x01, Y5, Y5, Y5
-	VSUBPD     Y4, Y5, Y5
-	VMOVUPS    Y5, 96(CX)
+	VPERMILPS  $0x4e, Y4, Y6
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	VPERMILPS  $0x4e, Y2, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	VPERMILPS  $0x4e, Y3, Y8
+	VPERM2F128 $0x01, Y8, Y8, Y8
+	VPERMILPS  $0x4e, Y1, Y9
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	VADDPD     Y6, Y1, Y1
+	VSUBPD     Y3, Y7, Y3
+	VADDPD     Y8, Y2, Y2
+	VSUBPD     Y4, Y9, Y4
+	VMOVUPS    Y1, (CX)
+	VMOVUPS    Y2, 32(CX)
+	VMOVUPS    Y3, 64(CX)
+	VMOVUPS    Y4, 96(CX)
 	ADDQ       $+128, CX
 	ADDQ       $+128, DX
 	SUBQ       $+1, AX
@@ -312,57 +311,383 @@ GLOBL constant6<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, FMA3
 TEXT ·mulAdd32(SB), $0-8
 	MOVQ args+0(FP), AX
+	CMPQ cellArgs_mix+0(AX), $+0
+	JE   case2
+	CMPQ cellArgs_mix+0(AX), $+1
+	JE   case3
+	CMPQ cellArgs_mix+0(AX), $+2
+	JE   case4
+	CMPQ cellArgs_mix+0(AX), $+3
+	JE   case5
+	CMPQ cellArgs_mix+0(AX), $+4
+	JE   case6
+	JMP  done1
+
+case2:
 	CMPB cellArgs_add+0(AX), $0x00
-	JE   else1
+	JE   else7
 	MOVQ cellArgs_dst+0(AX), CX
 	MOVQ cellArgs_a+0(AX), DX
 	MOVQ cellArgs_b+0(AX), BX
 	MOVQ cellArgs_cells+0(AX), AX
 
-loop3:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      32(DX), Y1
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	VMULPS       Y0, Y2, Y4
-	VMULPS       Y0, Y3, Y5
-	VFNMADD231PS Y1, Y3, Y4
-	VFMADD231PS  Y1, Y2, Y5
+loop9:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      (DX), Y3
+	VMOVUPS      32(DX), Y4
+	VMULPS       Y3, Y0, Y2
+	VMULPS       Y4, Y0, Y0
+	VFNMADD231PS Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y0
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (CX)
+	VADDPS       32(CX), Y0, Y0
+	VMOVUPS      Y0, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop9
+	JMP          done8
+
+else7:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop10:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      (DX), Y3
+	VMOVUPS      32(DX), Y4
+	VMULPS       Y3, Y0, Y2
+	VMULPS       Y4, Y0, Y0
+	VFNMADD231PS Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y0
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y0, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop10
+
+done8:
+	JMP done1
+
+case3:
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant1<>+0(SB), Y1
+	VMOVUPS constant2<>+0(SB), Y2
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else11
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop13:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VPERMILPS    $0xb1, Y3, Y5
+	VFMADD213PS  Y5, Y0, Y3
+	VPERMILPS    $0xb1, Y4, Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VPERMILPS    $0x4e, Y3, Y5
+	VFMADD213PS  Y5, Y1, Y3
+	VPERMILPS    $0x4e, Y4, Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VPERM2F128   $0x01, Y3, Y3, Y5
+	VFMADD213PS  Y5, Y2, Y3
+	VPERM2F128   $0x01, Y4, Y4, Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VMOVUPS      (DX), Y7
+	VMOVUPS      32(DX), Y8
+	VMULPS       Y7, Y3, Y6
+	VMULPS       Y8, Y3, Y3
+	VFNMADD231PS Y8, Y4, Y6
+	VFMADD231PS  Y7, Y4, Y3
+	VADDPS       (CX), Y6, Y6
+	VMOVUPS      Y6, (CX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop13
+	JMP          done12
+
+else11:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop14:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VPERMILPS    $0xb1, Y3, Y5
+	VFMADD213PS  Y5, Y0, Y3
+	VPERMILPS    $0xb1, Y4, Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VPERMILPS    $0x4e, Y3, Y5
+	VFMADD213PS  Y5, Y1, Y3
+	VPERMILPS    $0x4e, Y4, Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VPERM2F128   $0x01, Y3, Y3, Y5
+	VFMADD213PS  Y5, Y2, Y3
+	VPERM2F128   $0x01, Y4, Y4, Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VMOVUPS      (DX), Y7
+	VMOVUPS      32(DX), Y8
+	VMULPS       Y7, Y3, Y6
+	VMULPS       Y8, Y3, Y3
+	VFNMADD231PS Y8, Y4, Y6
+	VFMADD231PS  Y7, Y4, Y3
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop14
+
+done12:
+	JMP done1
+
+case4:
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant1<>+0(SB), Y1
+	VMOVUPS constant2<>+0(SB), Y2
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else15
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop17:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMULPS       Y6, Y3, Y5
+	VMULPS       Y7, Y3, Y3
+	VFNMADD231PS Y7, Y4, Y5
+	VFMADD231PS  Y6, Y4, Y3
+	VPERMILPS    $0xb1, Y5, Y6
+	VFMADD213PS  Y6, Y0, Y5
+	VPERMILPS    $0xb1, Y3, Y6
+	VFMADD213PS  Y6, Y0, Y3
+	VPERMILPS    $0x4e, Y5, Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VPERMILPS    $0x4e, Y3, Y6
+	VFMADD213PS  Y6, Y1, Y3
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VFMADD213PS  Y6, Y2, Y5
+	VPERM2F128   $0x01, Y3, Y3, Y6
+	VFMADD213PS  Y6, Y2, Y3
+	VADDPS       (CX), Y5, Y5
+	VMOVUPS      Y5, (CX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop17
+	JMP          done16
+
+else15:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop18:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMULPS       Y6, Y3, Y5
+	VMULPS       Y7, Y3, Y3
+	VFNMADD231PS Y7, Y4, Y5
+	VFMADD231PS  Y6, Y4, Y3
+	VPERMILPS    $0xb1, Y5, Y6
+	VFMADD213PS  Y6, Y0, Y5
+	VPERMILPS    $0xb1, Y3, Y6
+	VFMADD213PS  Y6, Y0, Y3
+	VPERMILPS    $0x4e, Y5, Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VPERMILPS    $0x4e, Y3, Y6
+	VFMADD213PS  Y6, Y1, Y3
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VFMADD213PS  Y6, Y2, Y5
+	VPERM2F128   $0x01, Y3, Y3, Y6
+	VFMADD213PS  Y6, Y2, Y3
+	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop18
+
+done16:
+	JMP done1
+
+case5:
+	VMOVUPS constant5<>+0(SB), Y0
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else19
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop21:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y2
+	VADDPS       Y2, Y3, Y1
+	VSUBPS       Y2, Y3, Y2
+	VPERMILPS    $0x1b, Y2, Y4
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	VPERMILPS    $0x1b, Y1, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	VADDPS       Y4, Y1, Y1
+	VSUBPS       Y2, Y5, Y2
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMULPS       Y5, Y1, Y4
+	VMULPS       Y6, Y1, Y1
+	VFNMADD231PS Y6, Y2, Y4
+	VFMADD231PS  Y5, Y2, Y1
 	VADDPS       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
-	VADDPS       32(CX), Y5, Y5
-	VMOVUPS      Y5, 32(CX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(CX)
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 	SUBQ         $+1, AX
-	JG           loop3
-	JMP          done2
+	JG           loop21
+	JMP          done20
 
-else1:
+else19:
 	MOVQ cellArgs_dst+0(AX), CX
 	MOVQ cellArgs_a+0(AX), DX
 	MOVQ cellArgs_b+0(AX), BX
 	MOVQ cellArgs_cells+0(AX), AX
 
-loop4:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      32(DX), Y1
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	VMULPS       Y0, Y2, Y4
-	VMULPS       Y0, Y3, Y5
-	VFNMADD231PS Y1, Y3, Y4
-	VFMADD231PS  Y1, Y2, Y5
+loop22:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y2
+	VADDPS       Y2, Y3, Y1
+	VSUBPS       Y2, Y3, Y2
+	VPERMILPS    $0x1b, Y2, Y4
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	VPERMILPS    $0x1b, Y1, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	VADDPS       Y4, Y1, Y1
+	VSUBPS       Y2, Y5, Y2
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMULPS       Y5, Y1, Y4
+	VMULPS       Y6, Y1, Y1
+	VFNMADD231PS Y6, Y2, Y4
+	VFMADD231PS  Y5, Y2, Y1
 	VMOVUPS      Y4, (CX)
-	VMOVUPS      Y5, 32(CX)
+	VMOVUPS      Y1, 32(CX)
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 	SUBQ         $+1, AX
-	JG           loop4
+	JG           loop22
 
-done2:
+done20:
+	JMP done1
+
+case6:
+	VMOVUPS constant5<>+0(SB), Y0
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else23
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop25:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMULPS       Y4, Y1, Y3
+	VMULPS       Y5, Y1, Y1
+	VFNMADD231PS Y5, Y2, Y3
+	VFMADD231PS  Y4, Y2, Y1
+	VMULPS       Y0, Y3, Y4
+	VMULPS       Y0, Y1, Y1
+	VADDPS       Y1, Y4, Y3
+	VSUBPS       Y1, Y4, Y1
+	VPERMILPS    $0x1b, Y1, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	VPERMILPS    $0x1b, Y3, Y6
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	VADDPS       Y5, Y3, Y3
+	VSUBPS       Y1, Y6, Y1
+	VADDPS       (CX), Y3, Y3
+	VMOVUPS      Y3, (CX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop25
+	JMP          done24
+
+else23:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop26:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMULPS       Y4, Y1, Y3
+	VMULPS       Y5, Y1, Y1
+	VFNMADD231PS Y5, Y2, Y3
+	VFMADD231PS  Y4, Y2, Y1
+	VMULPS       Y0, Y3, Y4
+	VMULPS       Y0, Y1, Y1
+	VADDPS       Y1, Y4, Y3
+	VSUBPS       Y1, Y4, Y1
+	VPERMILPS    $0x1b, Y1, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	VPERMILPS    $0x1b, Y3, Y6
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	VADDPS       Y5, Y3, Y3
+	VSUBPS       Y1, Y6, Y1
+	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+1, AX
+	JG           loop26
+
+done24:
+done1:
 	VZEROUPPER
 	RET
 
@@ -370,79 +695,563 @@ done2:
 // Requires: AVX, FMA3
 TEXT ·mulAdd64(SB), $0-8
 	MOVQ args+0(FP), AX
+	CMPQ cellArgs_mix+0(AX), $+0
+	JE   case2
+	CMPQ cellArgs_mix+0(AX), $+1
+	JE   case3
+	CMPQ cellArgs_mix+0(AX), $+2
+	JE   case4
+	CMPQ cellArgs_mix+0(AX), $+3
+	JE   case5
+	CMPQ cellArgs_mix+0(AX), $+4
+	JE   case6
+	JMP  done1
+
+case2:
 	CMPB cellArgs_add+0(AX), $0x00
-	JE   else1
+	JE   else7
 	MOVQ cellArgs_dst+0(AX), CX
 	MOVQ cellArgs_a+0(AX), DX
 	MOVQ cellArgs_b+0(AX), BX
 	MOVQ cellArgs_cells+0(AX), AX
 
-loop3:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      64(DX), Y1
-	VMOVUPS      (BX), Y2
-	VMOVUPS      64(BX), Y3
-	VMULPD       Y0, Y2, Y4
-	VMULPD       Y0, Y3, Y5
-	VFNMADD231PD Y1, Y3, Y4
-	VFMADD231PD  Y1, Y2, Y5
+loop9:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      64(BX), Y2
+	VMOVUPS      96(BX), Y3
+	VMOVUPS      (DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMULPD       Y5, Y0, Y4
+	VMULPD       Y6, Y0, Y0
+	VFNMADD231PD Y6, Y2, Y4
+	VFMADD231PD  Y5, Y2, Y0
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      96(DX), Y6
+	VMULPD       Y5, Y1, Y2
+	VMULPD       Y6, Y1, Y1
+	VFNMADD231PD Y6, Y3, Y2
+	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
-	VADDPD       64(CX), Y5, Y5
-	VMOVUPS      Y5, 64(CX)
-	VMOVUPS      32(DX), Y0
-	VMOVUPS      96(DX), Y1
-	VMOVUPS      32(BX), Y2
-	VMOVUPS      96(BX), Y3
-	VMULPD       Y0, Y2, Y4
-	VMULPD       Y0, Y3, Y5
-	VFNMADD231PD Y1, Y3, Y4
-	VFMADD231PD  Y1, Y2, Y5
-	VADDPD       32(CX), Y4, Y4
-	VMOVUPS      Y4, 32(CX)
-	VADDPD       96(CX), Y5, Y5
-	VMOVUPS      Y5, 96(CX)
+	VADDPD       32(CX), Y2, Y2
+	VMOVUPS      Y2, 32(CX)
+	VADDPD       64(CX), Y0, Y0
+	VMOVUPS      Y0, 64(CX)
+	VADDPD       96(CX), Y1, Y1
+	VMOVUPS      Y1, 96(CX)
 	ADDQ         $+128, CX
 	ADDQ         $+128, DX
 	ADDQ         $+128, BX
 	SUBQ         $+1, AX
-	JG           loop3
-	JMP          done2
+	JG           loop9
+	JMP          done8
 
-else1:
+else7:
 	MOVQ cellArgs_dst+0(AX), CX
 	MOVQ cellArgs_a+0(AX), DX
 	MOVQ cellArgs_b+0(AX), BX
 	MOVQ cellArgs_cells+0(AX), AX
 
-loop4:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      64(DX), Y1
-	VMOVUPS      (BX), Y2
-	VMOVUPS      64(BX), Y3
-	VMULPD       Y0, Y2, Y4
-	VMULPD       Y0, Y3, Y5
-	VFNMADD231PD Y1, Y3, Y4
-	VFMADD231PD  Y1, Y2, Y5
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      Y5, 64(CX)
-	VMOVUPS      32(DX), Y0
-	VMOVUPS      96(DX), Y1
-	VMOVUPS      32(BX), Y2
+loop10:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      64(BX), Y2
 	VMOVUPS      96(BX), Y3
-	VMULPD       Y0, Y2, Y4
-	VMULPD       Y0, Y3, Y5
-	VFNMADD231PD Y1, Y3, Y4
-	VFMADD231PD  Y1, Y2, Y5
-	VMOVUPS      Y4, 32(CX)
-	VMOVUPS      Y5, 96(CX)
+	VMOVUPS      (DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMULPD       Y5, Y0, Y4
+	VMULPD       Y6, Y0, Y0
+	VFNMADD231PD Y6, Y2, Y4
+	VFMADD231PD  Y5, Y2, Y0
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      96(DX), Y6
+	VMULPD       Y5, Y1, Y2
+	VMULPD       Y6, Y1, Y1
+	VFNMADD231PD Y6, Y3, Y2
+	VFMADD231PD  Y5, Y3, Y1
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y2, 32(CX)
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
 	ADDQ         $+128, CX
 	ADDQ         $+128, DX
 	ADDQ         $+128, BX
 	SUBQ         $+1, AX
-	JG           loop4
+	JG           loop10
 
-done2:
+done8:
+	JMP done1
+
+case3:
+	VMOVUPS constant3<>+0(SB), Y0
+	VMOVUPS constant4<>+0(SB), Y1
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else11
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop13:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VPERMILPS    $0x4e, Y2, Y6
+	VFMADD213PD  Y6, Y0, Y2
+	VPERMILPS    $0x4e, Y3, Y6
+	VFMADD213PD  Y6, Y0, Y3
+	VPERMILPS    $0x4e, Y4, Y6
+	VFMADD213PD  Y6, Y0, Y4
+	VPERMILPS    $0x4e, Y5, Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VPERM2F128   $0x01, Y2, Y2, Y6
+	VFMADD213PD  Y6, Y1, Y2
+	VPERM2F128   $0x01, Y3, Y3, Y6
+	VFMADD213PD  Y6, Y1, Y3
+	VPERM2F128   $0x01, Y4, Y4, Y6
+	VFMADD213PD  Y6, Y1, Y4
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VSUBPD       Y3, Y2, Y6
+	VADDPD       Y3, Y2, Y2
+	VSUBPD       Y5, Y4, Y3
+	VADDPD       Y5, Y4, Y4
+	VMOVUPS      (DX), Y8
+	VMOVUPS      64(DX), Y9
+	VMULPD       Y8, Y2, Y7
+	VMULPD       Y9, Y2, Y2
+	VFNMADD231PD Y9, Y4, Y7
+	VFMADD231PD  Y8, Y4, Y2
+	VMOVUPS      32(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VMULPD       Y8, Y6, Y4
+	VMULPD       Y9, Y6, Y6
+	VFNMADD231PD Y9, Y3, Y4
+	VFMADD231PD  Y8, Y3, Y6
+	VADDPD       (CX), Y7, Y7
+	VMOVUPS      Y7, (CX)
+	VADDPD       32(CX), Y4, Y4
+	VMOVUPS      Y4, 32(CX)
+	VADDPD       64(CX), Y2, Y2
+	VMOVUPS      Y2, 64(CX)
+	VADDPD       96(CX), Y6, Y6
+	VMOVUPS      Y6, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop13
+	JMP          done12
+
+else11:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop14:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VPERMILPS    $0x4e, Y2, Y6
+	VFMADD213PD  Y6, Y0, Y2
+	VPERMILPS    $0x4e, Y3, Y6
+	VFMADD213PD  Y6, Y0, Y3
+	VPERMILPS    $0x4e, Y4, Y6
+	VFMADD213PD  Y6, Y0, Y4
+	VPERMILPS    $0x4e, Y5, Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VPERM2F128   $0x01, Y2, Y2, Y6
+	VFMADD213PD  Y6, Y1, Y2
+	VPERM2F128   $0x01, Y3, Y3, Y6
+	VFMADD213PD  Y6, Y1, Y3
+	VPERM2F128   $0x01, Y4, Y4, Y6
+	VFMADD213PD  Y6, Y1, Y4
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VSUBPD       Y3, Y2, Y6
+	VADDPD       Y3, Y2, Y2
+	VSUBPD       Y5, Y4, Y3
+	VADDPD       Y5, Y4, Y4
+	VMOVUPS      (DX), Y8
+	VMOVUPS      64(DX), Y9
+	VMULPD       Y8, Y2, Y7
+	VMULPD       Y9, Y2, Y2
+	VFNMADD231PD Y9, Y4, Y7
+	VFMADD231PD  Y8, Y4, Y2
+	VMOVUPS      32(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VMULPD       Y8, Y6, Y4
+	VMULPD       Y9, Y6, Y6
+	VFNMADD231PD Y9, Y3, Y4
+	VFMADD231PD  Y8, Y3, Y6
+	VMOVUPS      Y7, (CX)
+	VMOVUPS      Y4, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y6, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop14
+
+done12:
+	JMP done1
+
+case4:
+	VMOVUPS constant3<>+0(SB), Y0
+	VMOVUPS constant4<>+0(SB), Y1
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else15
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop17:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VMOVUPS      (DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMULPD       Y7, Y2, Y6
+	VMULPD       Y8, Y2, Y2
+	VFNMADD231PD Y8, Y4, Y6
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      96(DX), Y8
+	VMULPD       Y7, Y3, Y4
+	VMULPD       Y8, Y3, Y3
+	VFNMADD231PD Y8, Y5, Y4
+	VFMADD231PD  Y7, Y5, Y3
+	VPERMILPS    $0x4e, Y6, Y7
+	VFMADD213PD  Y7, Y0, Y6
+	VPERMILPS    $0x4e, Y4, Y7
+	VFMADD213PD  Y7, Y0, Y4
+	VPERMILPS    $0x4e, Y2, Y7
+	VFMADD213PD  Y7, Y0, Y2
+	VPERMILPS    $0x4e, Y3, Y7
+	VFMADD213PD  Y7, Y0, Y3
+	VPERM2F128   $0x01, Y6, Y6, Y7
+	VFMADD213PD  Y7, Y1, Y6
+	VPERM2F128   $0x01, Y4, Y4, Y7
+	VFMADD213PD  Y7, Y1, Y4
+	VPERM2F128   $0x01, Y2, Y2, Y7
+	VFMADD213PD  Y7, Y1, Y2
+	VPERM2F128   $0x01, Y3, Y3, Y7
+	VFMADD213PD  Y7, Y1, Y3
+	VSUBPD       Y4, Y6, Y7
+	VADDPD       Y4, Y6, Y6
+	VSUBPD       Y3, Y2, Y4
+	VADDPD       Y3, Y2, Y2
+	VADDPD       (CX), Y6, Y6
+	VMOVUPS      Y6, (CX)
+	VADDPD       32(CX), Y7, Y7
+	VMOVUPS      Y7, 32(CX)
+	VADDPD       64(CX), Y2, Y2
+	VMOVUPS      Y2, 64(CX)
+	VADDPD       96(CX), Y4, Y4
+	VMOVUPS      Y4, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop17
+	JMP          done16
+
+else15:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop18:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VMOVUPS      (DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMULPD       Y7, Y2, Y6
+	VMULPD       Y8, Y2, Y2
+	VFNMADD231PD Y8, Y4, Y6
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      96(DX), Y8
+	VMULPD       Y7, Y3, Y4
+	VMULPD       Y8, Y3, Y3
+	VFNMADD231PD Y8, Y5, Y4
+	VFMADD231PD  Y7, Y5, Y3
+	VPERMILPS    $0x4e, Y6, Y7
+	VFMADD213PD  Y7, Y0, Y6
+	VPERMILPS    $0x4e, Y4, Y7
+	VFMADD213PD  Y7, Y0, Y4
+	VPERMILPS    $0x4e, Y2, Y7
+	VFMADD213PD  Y7, Y0, Y2
+	VPERMILPS    $0x4e, Y3, Y7
+	VFMADD213PD  Y7, Y0, Y3
+	VPERM2F128   $0x01, Y6, Y6, Y7
+	VFMADD213PD  Y7, Y1, Y6
+	VPERM2F128   $0x01, Y4, Y4, Y7
+	VFMADD213PD  Y7, Y1, Y4
+	VPERM2F128   $0x01, Y2, Y2, Y7
+	VFMADD213PD  Y7, Y1, Y2
+	VPERM2F128   $0x01, Y3, Y3, Y7
+	VFMADD213PD  Y7, Y1, Y3
+	VSUBPD       Y4, Y6, Y7
+	VADDPD       Y4, Y6, Y6
+	VSUBPD       Y3, Y2, Y4
+	VADDPD       Y3, Y2, Y2
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y4, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop18
+
+done16:
+	JMP done1
+
+case5:
+	VMOVUPS constant6<>+0(SB), Y0
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else19
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop21:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMOVUPS      64(BX), Y3
+	VMOVUPS      96(BX), Y4
+	VMULPD       Y0, Y1, Y5
+	VMULPD       Y0, Y3, Y3
+	VADDPD       Y3, Y5, Y1
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y0, Y2, Y5
+	VMULPD       Y0, Y4, Y4
+	VADDPD       Y4, Y5, Y2
+	VSUBPD       Y4, Y5, Y4
+	VPERMILPS    $0x4e, Y4, Y6
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	VPERMILPS    $0x4e, Y2, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y7
+	VPERMILPS    $0x4e, Y3, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	VPERMILPS    $0x4e, Y1, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	VADDPD       Y6, Y1, Y1
+	VSUBPD       Y3, Y7, Y3
+	VADDPD       Y8, Y2, Y2
+	VSUBPD       Y4, Y9, Y4
+	VMOVUPS      (DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMULPD       Y7, Y1, Y6
+	VMULPD       Y8, Y1, Y1
+	VFNMADD231PD Y8, Y3, Y6
+	VFMADD231PD  Y7, Y3, Y1
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      96(DX), Y8
+	VMULPD       Y7, Y2, Y3
+	VMULPD       Y8, Y2, Y2
+	VFNMADD231PD Y8, Y4, Y3
+	VFMADD231PD  Y7, Y4, Y2
+	VADDPD       (CX), Y6, Y6
+	VMOVUPS      Y6, (CX)
+	VADDPD       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	VADDPD       64(CX), Y1, Y1
+	VMOVUPS      Y1, 64(CX)
+	VADDPD       96(CX), Y2, Y2
+	VMOVUPS      Y2, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop21
+	JMP          done20
+
+else19:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop22:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMOVUPS      64(BX), Y3
+	VMOVUPS      96(BX), Y4
+	VMULPD       Y0, Y1, Y5
+	VMULPD       Y0, Y3, Y3
+	VADDPD       Y3, Y5, Y1
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y0, Y2, Y5
+	VMULPD       Y0, Y4, Y4
+	VADDPD       Y4, Y5, Y2
+	VSUBPD       Y4, Y5, Y4
+	VPERMILPS    $0x4e, Y4, Y6
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	VPERMILPS    $0x4e, Y2, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y7
+	VPERMILPS    $0x4e, Y3, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	VPERMILPS    $0x4e, Y1, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	VADDPD       Y6, Y1, Y1
+	VSUBPD       Y3, Y7, Y3
+	VADDPD       Y8, Y2, Y2
+	VSUBPD       Y4, Y9, Y4
+	VMOVUPS      (DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMULPD       Y7, Y1, Y6
+	VMULPD       Y8, Y1, Y1
+	VFNMADD231PD Y8, Y3, Y6
+	VFMADD231PD  Y7, Y3, Y1
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      96(DX), Y8
+	VMULPD       Y7, Y2, Y3
+	VMULPD       Y8, Y2, Y2
+	VFNMADD231PD Y8, Y4, Y3
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      Y1, 64(CX)
+	VMOVUPS      Y2, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop22
+
+done20:
+	JMP done1
+
+case6:
+	VMOVUPS constant6<>+0(SB), Y0
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else23
+	MOVQ    cellArgs_dst+0(AX), CX
+	MOVQ    cellArgs_a+0(AX), DX
+	MOVQ    cellArgs_b+0(AX), BX
+	MOVQ    cellArgs_cells+0(AX), AX
+
+loop25:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMOVUPS      64(BX), Y3
+	VMOVUPS      96(BX), Y4
+	VMOVUPS      (DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMULPD       Y6, Y1, Y5
+	VMULPD       Y7, Y1, Y1
+	VFNMADD231PD Y7, Y3, Y5
+	VFMADD231PD  Y6, Y3, Y1
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VMULPD       Y6, Y2, Y3
+	VMULPD       Y7, Y2, Y2
+	VFNMADD231PD Y7, Y4, Y3
+	VFMADD231PD  Y6, Y4, Y2
+	VMULPD       Y0, Y5, Y6
+	VMULPD       Y0, Y1, Y1
+	VADDPD       Y1, Y6, Y5
+	VSUBPD       Y1, Y6, Y1
+	VMULPD       Y0, Y3, Y6
+	VMULPD       Y0, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y2, Y6, Y2
+	VPERMILPS    $0x4e, Y2, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y7
+	VPERMILPS    $0x4e, Y3, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	VPERMILPS    $0x4e, Y1, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	VPERMILPS    $0x4e, Y5, Y10
+	VPERM2F128   $0x01, Y10, Y10, Y10
+	VADDPD       Y7, Y5, Y5
+	VSUBPD       Y1, Y8, Y1
+	VADDPD       Y9, Y3, Y3
+	VSUBPD       Y2, Y10, Y2
+	VADDPD       (CX), Y5, Y5
+	VMOVUPS      Y5, (CX)
+	VADDPD       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	VADDPD       64(CX), Y1, Y1
+	VMOVUPS      Y1, 64(CX)
+	VADDPD       96(CX), Y2, Y2
+	VMOVUPS      Y2, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop25
+	JMP          done24
+
+else23:
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_b+0(AX), BX
+	MOVQ cellArgs_cells+0(AX), AX
+
+loop26:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMOVUPS      64(BX), Y3
+	VMOVUPS      96(BX), Y4
+	VMOVUPS      (DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMULPD       Y6, Y1, Y5
+	VMULPD       Y7, Y1, Y1
+	VFNMADD231PD Y7, Y3, Y5
+	VFMADD231PD  Y6, Y3, Y1
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VMULPD       Y6, Y2, Y3
+	VMULPD       Y7, Y2, Y2
+	VFNMADD231PD Y7, Y4, Y3
+	VFMADD231PD  Y6, Y4, Y2
+	VMULPD       Y0, Y5, Y6
+	VMULPD       Y0, Y1, Y1
+	VADDPD       Y1, Y6, Y5
+	VSUBPD       Y1, Y6, Y1
+	VMULPD       Y0, Y3, Y6
+	VMULPD       Y0, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y2, Y6, Y2
+	VPERMILPS    $0x4e, Y2, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y7
+	VPERMILPS    $0x4e, Y3, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	VPERMILPS    $0x4e, Y1, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	VPERMILPS    $0x4e, Y5, Y10
+	VPERM2F128   $0x01, Y10, Y10, Y10
+	VADDPD       Y7, Y5, Y5
+	VSUBPD       Y1, Y8, Y1
+	VADDPD       Y9, Y3, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      Y1, 64(CX)
+	VMOVUPS      Y2, 96(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	SUBQ         $+1, AX
+	JG           loop26
+
+done24:
+done1:
 	VZEROUPPER
 	RET
 

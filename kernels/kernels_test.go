@@ -79,7 +79,7 @@ func testCells[T Float](t *testing.T) {
 		for _, add := range []bool{false, true} {
 			for name, forms := range map[string][2]func(dst, src []T){
 				"Butterfly": {func(d, s []T) { Butterfly(d, s, add) }, func(d, s []T) { butterflyGo(d, s, add) }},
-				"MulAdd":    {func(d, s []T) { MulAdd(d, s, b, add) }, func(d, s []T) { mulAddGo(d, s, b, add) }},
+				"MulAdd":    {func(d, s []T) { MulAdd(d, s, b, add) }, func(d, s []T) { mulAddGo(d, s, b, noMix, add) }},
 				"Mirror":    {Mirror[T], mirrorGo[T]},
 			} {
 				dst := newOutput[T](newSource(), n)
@@ -97,6 +97,31 @@ func testCells[T Float](t *testing.T) {
 		sumLanesGo(re.want, im.want, src, stride, -0.3)
 		re.check(t, 8*roundoff[T](), "SumLanes", cells)
 		im.check(t, 8*roundoff[T](), "SumLanes", cells)
+	}
+}
+
+func TestMulAddMixed(t *testing.T) { inBothPrecisions(t, testMixed[float32], testMixed[float64]) }
+
+func testMixed[T Float](t *testing.T) {
+	const n = 5 * Cell
+	s := newSource()
+	same, butterfly := func(_, _ []T) {}, func(dst, src []T) { butterflyGo(dst, src, false) }
+	for mix, maps := range map[Mix][2]func(dst, src []T){
+		ButterflyFirst: {butterfly, same}, ButterflyLast: {same, butterfly},
+		MirrorFirst: {mirrorGo[T], same}, MirrorLast: {same, mirrorGo[T]},
+	} {
+		for _, add := range []bool{false, true} {
+			a, dst := input[T](s, n), newOutput[T](s, n)
+			steps := slices.Clone(dst.got)
+			maps[0](steps, steps)
+			mulAddGo(steps, a, steps, noMix, false)
+			maps[1](steps, steps)
+			for at := 0; at < n; at += Lanes {
+				put(groupAt(dst.want, at), groupAt(steps, at), add)
+			}
+			MulAddMixed(dst.got, a, dst.got, mix, add)
+			dst.check(t, 32*roundoff[T](), mix, add)
+		}
 	}
 }
 

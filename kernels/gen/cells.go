@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // eachCell runs body on each cell of the named fields of the arguments.
 func eachCell(e *emitter, names []string, body func(cells []mem)) {
 	var pointers []gp
@@ -14,15 +16,25 @@ func eachCell(e *emitter, names []string, body func(cells []mem)) {
 	})
 }
 
-// loadedAll returns n new registers that hold the vectors from m on.
-func (e *emitter) loadedAll(m mem, n int) (v []vec) {
-	for i := range n {
+// loadedCell returns new registers that hold the cell at m.
+func (e *emitter) loadedCell(m mem) (v []vec) {
+	for i := range 2 * e.perGroup() {
 		v = append(v, e.loaded(m.Offset(i*e.width)))
 	}
 	return v
 }
 
-func butterfly(e *emitter) {
+func (e *emitter) storeCell(v []vec, m mem, add bool) {
+	for i := range v {
+		e.store(v[i], m.Offset(i*e.width), add)
+	}
+}
+
+// A laneMap changes a cell in registers, and may rename them.
+type laneMap func(cell []vec)
+
+// butterflies loads the constants of the Walsh-Hadamard transform.
+func (e *emitter) butterflies() laneMap {
 	lanes := e.width / e.size
 	signs := map[int]vec{}
 	for bit := 1; bit < lanes; bit *= 2 {
@@ -32,65 +44,106 @@ func butterfly(e *emitter) {
 		}
 		signs[bit] = e.loaded(e.constant(pattern...))
 	}
-	e.either("add", func(add bool) {
-		eachCell(e, []string{"dst", "a"}, func(cells []mem) {
-			v, spare := e.loadedAll(cells[1], 2*e.perGroup()), e.vector()
-			for bit := 1; bit < groupLanes; bit *= 2 {
-				for i := range v {
-					if other := i + bit/lanes; bit < lanes {
-						e.swap(bit, v[i], spare)
-						e.hornerStep(spare, signs[bit], v[i])
-					} else if i&(bit/lanes) == 0 {
-						e.sub(v[other], v[i], spare)
-						e.add(v[other], v[i], v[i])
-						v[other], spare = spare, v[other]
-					}
+	return func(v []vec) {
+		spare := e.vector()
+		for bit := 1; bit < groupLanes; bit *= 2 {
+			for i := range v {
+				if other := i + bit/lanes; bit < lanes {
+					e.swap(bit, v[i], spare)
+					e.hornerStep(spare, signs[bit], v[i])
+				} else if i&(bit/lanes) == 0 {
+					e.sub(v[other], v[i], spare)
+					e.add(v[other], v[i], v[i])
+					v[other], spare = spare, v[other]
 				}
 			}
-			for i := range v {
-				e.store(v[i], cells[0].Offset(i*e.width), add)
-			}
-		})
+		}
+	}
+}
+
+// mirrors loads the constant of kernels.Mirror.
+func (e *emitter) mirrors() laneMap {
+	half, n := e.loaded(e.constant(0.5)), e.perGroup()
+	return func(v []vec) {
+		sums, differences, spare := v[:n], v[n:], e.vector()
+		for i := range n {
+			e.mul(half, v[i], spare)
+			e.mul(half, v[n+i], v[n+i])
+			e.add(v[n+i], spare, sums[i])
+			e.sub(v[n+i], spare, differences[i])
+		}
+		for i := range (n + 1) / 2 {
+			e.scope(func() {
+				// A vector and its mirror image, which may be itself, need each other's old values.
+				pair, reversed := slices.Compact([]int{i, n - 1 - i}), map[int][]vec{}
+				for _, j := range pair {
+					reversed[j] = e.vectors(2)
+					e.reverse(differences[n-1-j], reversed[j][0])
+					e.reverse(sums[n-1-j], reversed[j][1])
+				}
+				for _, j := range pair {
+					e.add(reversed[j][0], sums[j], sums[j])
+					e.sub(differences[j], reversed[j][1], differences[j])
+				}
+			})
+		}
+	}
+}
+
+// The values of kernels.Mix.
+const (
+	noMix = iota
+	butterflyFirst
+	butterflyLast
+	mirrorFirst
+	mirrorLast
+)
+
+func mirror(e *emitter) { mapCells(e, e.mirrors(), false) }
+
+func mapCells(e *emitter, transform laneMap, add bool) {
+	eachCell(e, []string{"dst", "a"}, func(cells []mem) {
+		v := e.loadedCell(cells[1])
+		transform(v)
+		e.storeCell(v, cells[0], add)
 	})
 }
 
-func mirror(e *emitter) {
-	half, n := e.loaded(e.constant(0.5)), e.perGroup()
-	eachCell(e, []string{"dst", "a"}, func(cells []mem) {
-		v, t := e.loadedAll(cells[1], 2*n), e.vector()
-		sums, differences := v[:n], v[n:]
-		for i := range n {
-			e.mul(half, v[i], t)
-			e.mul(half, v[n+i], v[n+i])
-			e.add(v[n+i], t, sums[i])
-			e.sub(v[n+i], t, differences[i])
-		}
-		for i := range n {
-			dst := e.cellAt(cells[0].Offset(i * e.width))
-			e.move(differences[n-1-i], t)
-			e.reverse(t)
-			e.add(sums[i], t, t)
-			e.move(t, dst.re)
-			e.move(sums[n-1-i], t)
-			e.reverse(t)
-			e.sub(differences[i], t, t)
-			e.move(t, dst.im)
-		}
-	})
+func butterfly(e *emitter) {
+	e.either("add", func(add bool) { mapCells(e, e.butterflies(), add) })
 }
 
 func mulAdd(e *emitter) {
-	e.either("add", func(add bool) {
-		eachCell(e, []string{"dst", "a", "b"}, func(cells []mem) {
-			for i := range e.perGroup() {
-				e.scope(func() {
-					part := func(c int) complexVec { return e.cellAt(cells[c].Offset(i * e.width)) }
-					a, b, result := e.complexLoaded(part(1)), e.complexLoaded(part(2)), e.complexVector()
-					e.product(a, b, result)
-					e.store(result.re, part(0).re, add)
-					e.store(result.im, part(0).im, add)
-				})
-			}
+	e.choose(e.field("mix"), []int{noMix, butterflyFirst, butterflyLast, mirrorFirst, mirrorLast}, func(mix int) {
+		first, last := func([]vec) {}, func([]vec) {}
+		switch mix {
+		case butterflyFirst:
+			first = e.butterflies()
+		case butterflyLast:
+			last = e.butterflies()
+		case mirrorFirst:
+			first = e.mirrors()
+		case mirrorLast:
+			last = e.mirrors()
+		}
+		e.either("add", func(add bool) {
+			eachCell(e, []string{"dst", "a", "b"}, func(cells []mem) {
+				v, n := e.loadedCell(cells[2]), e.perGroup()
+				first(v)
+				spare := e.vector()
+				for i := range n {
+					e.scope(func() {
+						a := e.complexLoaded(e.cellAt(cells[1].Offset(i * e.width)))
+						e.mul(a.re, v[i], spare)
+						e.mul(a.im, v[i], v[i])
+						e.subMul(a.im, v[n+i], spare)
+						e.addMul(a.re, v[n+i], v[i])
+					})
+					v[i], v[n+i], spare = spare, v[i], v[n+i]
+				}
+				last(v)
+				e.storeCell(v, cells[0], add)
+			})
 		})
 	})
 }

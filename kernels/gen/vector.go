@@ -185,11 +185,11 @@ func (e *emitter) swap(bit int, src, dst op) {
 	}
 }
 
-// reverse reverses the lanes of v.
-func (e *emitter) reverse(v vec) {
-	e.VPERMILPS(operand.U8(byPrecision(e, 0x1b, 0x4e)), v, v)
+// reverse sets dst to the lanes of src in reverse order.
+func (e *emitter) reverse(src, dst vec) {
+	e.VPERMILPS(operand.U8(byPrecision(e, 0x1b, 0x4e)), src, dst)
 	if e.width == 32 {
-		e.swap(16/e.size, v, v)
+		e.swap(16/e.size, dst, dst)
 	}
 }
 
