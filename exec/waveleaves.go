@@ -18,7 +18,7 @@ const (
 // leafWaves turns real tables of plane waves into exp(-i kappa s·y). All
 // right-hand sides and components share a table.
 //
-// For real kappa one table of cos+sin serves: kernels.Mirror recovers the
+// For real kappa one table of cos+sin serves: the mirror map recovers the
 // exponential from opposite directions. With damping, the cosine and the sine
 // each have a table.
 type leafWaves[T kernels.Float] struct {
@@ -31,6 +31,8 @@ type leafWaves[T kernels.Float] struct {
 type leafPart[T kernels.Float] struct {
 	phase   T      // of the table's cosine, in turns
 	factors [4][]T // for a charge, and for each component of a dipole
+	// emitMix and receiveMix mirror the sums of a table of cos+sin.
+	emitMix, receiveMix kernels.Mix
 }
 
 func newLeafWaves[T kernels.Float](g *operators.Grid, kappa complex128, eps float64) leafWaves[T] {
@@ -53,6 +55,7 @@ func newLeafWaves[T kernels.Float](g *operators.Grid, kappa complex128, eps floa
 	}
 	if imag(kappa) == 0 {
 		add(-1.0/8, math.Sqrt2)
+		lw.parts[0].emitMix, lw.parts[0].receiveMix = kernels.MirrorFirst, kernels.MirrorLast
 	} else {
 		add(0, 1)
 		add(-1.0/4, -1i)
@@ -97,10 +100,7 @@ func (w *boxWorker[T]) emit(l *level[T], box int32, part *leafPart[T], n int, ad
 			for c := range w.in {
 				kernels.Gemm(view(sum, kernels.Lanes, kernels.Cell), view(strengths[2*(r*w.in+c)*stageStride:], stageStride, 1),
 					view(w.a, cells*kernels.Lanes, kernels.Lanes), 2, cells, n, false)
-				if l.waves.leaf.damping == 0 {
-					kernels.Mirror(sum, sum)
-				}
-				kernels.MulAdd(l.outgoing.of(box, r)[lo:hi], part.factors[w.firstComponent()+c][lo:hi], sum, add || c > 0)
+				kernels.MulAdd(l.outgoing.of(box, r)[lo:hi], part.factors[w.firstComponent()+c][lo:hi], sum, part.emitMix, add || c > 0)
 			}
 		}
 	}
@@ -130,10 +130,7 @@ func (w *boxWorker[T]) receive(l *level[T], box int32, part *leafPart[T], points
 		weights := w.b[:hi-lo]
 		for r := range w.rhs {
 			for c := range w.out {
-				kernels.MulAdd(weights, part.factors[c][lo:hi], l.incoming.of(box, r)[lo:hi], false)
-				if l.waves.leaf.damping == 0 {
-					kernels.Mirror(weights, weights)
-				}
+				kernels.MulAdd(weights, part.factors[c][lo:hi], l.incoming.of(box, r)[lo:hi], part.receiveMix, false)
 				plane := r*w.out + c
 				sums := w.c[plane*n*kernels.Cell:]
 				kernels.LaneGemm(view(sums, kernels.Cell, 0), view(w.a, cells*kernels.Lanes, kernels.Lanes),

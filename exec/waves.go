@@ -87,9 +87,8 @@ func (w *boxWorker[T]) interpolate(l, below *level[T], t plan.Task) {
 					kernels.Butterfly(w.a[:len(from)], from, false)
 					w.resample(below.waves, below.order, l.order, t.Rings, below.order, 1)
 				}
-				moved := w.c[:len(sum)]
-				kernels.Butterfly(moved, moved, false)
-				kernels.MulAdd(sum, ringsOf(l.waves.shifts[below.Sources[child].Octant], l.order, t.Rings), moved, child > children.Lo)
+				shift := ringsOf(l.waves.shifts[below.Sources[child].Octant], l.order, t.Rings)
+				kernels.MulAdd(sum, shift, w.c[:len(sum)], kernels.ButterflyFirst, child > children.Lo)
 			}
 		}
 	}
@@ -100,9 +99,7 @@ func (w *boxWorker[T]) anterpolate(above, l *level[T], t plan.Task) {
 	for i := t.Items.Lo; i < t.Items.Hi; i++ {
 		child := &l.Targets[i]
 		for r := 0; r < w.rhs && child.Parent >= 0; r++ {
-			moved := w.a[:above.incoming.size]
-			kernels.MulAdd(moved, above.waves.shifts[7-child.Octant], above.incoming.of(child.Parent, r), false)
-			kernels.Butterfly(moved, moved, false)
+			kernels.MulAdd(w.a, above.waves.shifts[7-child.Octant], above.incoming.of(child.Parent, r), kernels.ButterflyLast, false)
 			if l.dense != nil {
 				w.absorb(l.dense, l.incoming.of(i, r), above.order)
 				continue

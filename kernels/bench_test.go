@@ -146,10 +146,8 @@ func benchStreams[T Float](b *testing.B) {
 		})
 	}
 	measure(b, "Butterfly", n/Cell, "cell", func() { Butterfly(table, y, false) })
-	measure(b, "Mirror", n/Cell, "cell", func() { Mirror(table, y) })
-	measure(b, "MulAdd", n/Cell, "cell", func() { MulAdd(table, x, y, true) })
-	for mix, name := range []string{"ButterflyFirst", "ButterflyLast", "MirrorFirst", "MirrorLast"} {
-		measure(b, name, n/Cell, "cell", func() { MulAddMixed(table, x, y, ButterflyFirst+Mix(mix), true) })
+	for mix, name := range []string{"MulAdd", "ButterflyFirst", "ButterflyLast", "MirrorFirst", "MirrorLast"} {
+		measure(b, name, n/Cell, "cell", func() { MulAdd(table, x, y, Mix(mix), true) })
 	}
 	measure(b, "SumLanes", points, "cell", func() { SumLanes(sums[:points], sums[points:], y, Cell, 1) })
 

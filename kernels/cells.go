@@ -19,39 +19,21 @@ func Butterfly[T Float](dst, src []T, add bool) {
 	}
 }
 
-// Mirror sets dst[l] = ((1-i)·src[l] + (1+i)·src[7-l])/2 in each cell of src. dst may be src.
-func Mirror[T Float](dst, src []T) {
-	if !vector {
-		mirrorGo(dst, src)
-		return
-	}
-	for at := 0; at < len(src); at += streamValues {
-		var args cellArgs
-		n := min(streamValues, len(src)-at)
-		args.dst, args.a = start(dst[at:], n), start(src[at:], n)
-		args.cells = wholeCells(n)
-		mirrorVector(&args, sizeOf[T]())
-	}
-}
-
-// MulAdd sets dst to the complex product a·b in each cell of b, or adds the product if add is set.
-// dst may be a or b.
-func MulAdd[T Float](dst, a, b []T, add bool) { MulAddMixed(dst, a, b, noMix, add) }
-
-// Mix is a map across the lanes that MulAddMixed applies: first, to b, or last, to the product.
+// Mix is a map across the lanes of a cell that MulAdd applies: first, to b, or last, to the product.
 type Mix int
 
-// The maps are those of Butterfly and Mirror.
+// The butterfly is the map of Butterfly. The mirror takes z[l] to ((1-i)·z[l] + (1+i)·z[7-l])/2.
 const (
-	noMix Mix = iota
+	NoMix Mix = iota
 	ButterflyFirst
 	ButterflyLast
 	MirrorFirst
 	MirrorLast
 )
 
-// MulAddMixed is MulAdd and a map across the lanes in one pass through memory.
-func MulAddMixed[T Float](dst, a, b []T, mix Mix, add bool) {
+// MulAdd sets dst to the complex product a·b in each cell of b, mixed as asked, or adds that if add is set.
+// dst may be a or b.
+func MulAdd[T Float](dst, a, b []T, mix Mix, add bool) {
 	if !vector {
 		mulAddGo(dst, a, b, mix, add)
 		return

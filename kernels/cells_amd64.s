@@ -6,19 +6,21 @@
 #include "textflag.h"
 
 // func butterfly32(args *cellArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·butterfly32(SB), $0-8
 	MOVQ    args+0(FP), AX
-	CMPB    cellArgs_add+0(AX), $0x00
-	JE      else1
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant1<>+0(SB), Y1
 	VMOVUPS constant2<>+0(SB), Y2
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else1
 	MOVQ    cellArgs_dst+0(AX), CX
 	MOVQ    cellArgs_a+0(AX), DX
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop3:
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1024(DX)
 	VMOVUPS     (DX), Y3
 	VMOVUPS     32(DX), Y4
 	VPERMILPS   $0xb1, Y3, Y5
@@ -44,14 +46,13 @@ loop3:
 	JMP         done2
 
 else1:
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant1<>+0(SB), Y1
-	VMOVUPS constant2<>+0(SB), Y2
-	MOVQ    cellArgs_dst+0(AX), CX
-	MOVQ    cellArgs_a+0(AX), DX
-	MOVQ    cellArgs_cells+0(AX), AX
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_cells+0(AX), AX
 
 loop4:
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1024(DX)
 	VMOVUPS     (DX), Y3
 	VMOVUPS     32(DX), Y4
 	VPERMILPS   $0xb1, Y3, Y5
@@ -108,18 +109,20 @@ DATA constant2<>+28(SB)/4, $0xbf800000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
 // func butterfly64(args *cellArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·butterfly64(SB), $0-8
 	MOVQ    args+0(FP), AX
-	CMPB    cellArgs_add+0(AX), $0x00
-	JE      else1
 	VMOVUPS constant3<>+0(SB), Y0
 	VMOVUPS constant4<>+0(SB), Y1
+	CMPB    cellArgs_add+0(AX), $0x00
+	JE      else1
 	MOVQ    cellArgs_dst+0(AX), CX
 	MOVQ    cellArgs_a+0(AX), DX
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop3:
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1024(DX)
 	VMOVUPS     (DX), Y2
 	VMOVUPS     32(DX), Y3
 	VMOVUPS     64(DX), Y4
@@ -159,13 +162,13 @@ loop3:
 	JMP         done2
 
 else1:
-	VMOVUPS constant3<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	MOVQ    cellArgs_dst+0(AX), CX
-	MOVQ    cellArgs_a+0(AX), DX
-	MOVQ    cellArgs_cells+0(AX), AX
+	MOVQ cellArgs_dst+0(AX), CX
+	MOVQ cellArgs_a+0(AX), DX
+	MOVQ cellArgs_cells+0(AX), AX
 
 loop4:
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1024(DX)
 	VMOVUPS     (DX), Y2
 	VMOVUPS     32(DX), Y3
 	VMOVUPS     64(DX), Y4
@@ -215,100 +218,8 @@ DATA constant4<>+16(SB)/8, $0xbff0000000000000
 DATA constant4<>+24(SB)/8, $0xbff0000000000000
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-// func mirror32(args *cellArgs)
-// Requires: AVX
-TEXT ·mirror32(SB), $0-8
-	MOVQ    args+0(FP), AX
-	VMOVUPS constant5<>+0(SB), Y0
-	MOVQ    cellArgs_dst+0(AX), CX
-	MOVQ    cellArgs_a+0(AX), DX
-	MOVQ    cellArgs_cells+0(AX), AX
-
-loop1:
-	VMOVUPS    (DX), Y1
-	VMOVUPS    32(DX), Y2
-	VMULPS     Y0, Y1, Y3
-	VMULPS     Y0, Y2, Y2
-	VADDPS     Y2, Y3, Y1
-	VSUBPS     Y2, Y3, Y2
-	VPERMILPS  $0x1b, Y2, Y4
-	VPERM2F128 $0x01, Y4, Y4, Y4
-	VPERMILPS  $0x1b, Y1, Y5
-	VPERM2F128 $0x01, Y5, Y5, Y5
-	VADDPS     Y4, Y1, Y1
-	VSUBPS     Y2, Y5, Y2
-	VMOVUPS    Y1, (CX)
-	VMOVUPS    Y2, 32(CX)
-	ADDQ       $+64, CX
-	ADDQ       $+64, DX
-	SUBQ       $+1, AX
-	JG         loop1
-	VZEROUPPER
-	RET
-
-DATA constant5<>+0(SB)/4, $0x3f000000
-DATA constant5<>+4(SB)/4, $0x3f000000
-DATA constant5<>+8(SB)/4, $0x3f000000
-DATA constant5<>+12(SB)/4, $0x3f000000
-DATA constant5<>+16(SB)/4, $0x3f000000
-DATA constant5<>+20(SB)/4, $0x3f000000
-DATA constant5<>+24(SB)/4, $0x3f000000
-DATA constant5<>+28(SB)/4, $0x3f000000
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
-
-// func mirror64(args *cellArgs)
-// Requires: AVX
-TEXT ·mirror64(SB), $0-8
-	MOVQ    args+0(FP), AX
-	VMOVUPS constant6<>+0(SB), Y0
-	MOVQ    cellArgs_dst+0(AX), CX
-	MOVQ    cellArgs_a+0(AX), DX
-	MOVQ    cellArgs_cells+0(AX), AX
-
-loop1:
-	VMOVUPS    (DX), Y1
-	VMOVUPS    32(DX), Y2
-	VMOVUPS    64(DX), Y3
-	VMOVUPS    96(DX), Y4
-	VMULPD     Y0, Y1, Y5
-	VMULPD     Y0, Y3, Y3
-	VADDPD     Y3, Y5, Y1
-	VSUBPD     Y3, Y5, Y3
-	VMULPD     Y0, Y2, Y5
-	VMULPD     Y0, Y4, Y4
-	VADDPD     Y4, Y5, Y2
-	VSUBPD     Y4, Y5, Y4
-	VPERMILPS  $0x4e, Y4, Y6
-	VPERM2F128 $0x01, Y6, Y6, Y6
-	VPERMILPS  $0x4e, Y2, Y7
-	VPERM2F128 $0x01, Y7, Y7, Y7
-	VPERMILPS  $0x4e, Y3, Y8
-	VPERM2F128 $0x01, Y8, Y8, Y8
-	VPERMILPS  $0x4e, Y1, Y9
-	VPERM2F128 $0x01, Y9, Y9, Y9
-	VADDPD     Y6, Y1, Y1
-	VSUBPD     Y3, Y7, Y3
-	VADDPD     Y8, Y2, Y2
-	VSUBPD     Y4, Y9, Y4
-	VMOVUPS    Y1, (CX)
-	VMOVUPS    Y2, 32(CX)
-	VMOVUPS    Y3, 64(CX)
-	VMOVUPS    Y4, 96(CX)
-	ADDQ       $+128, CX
-	ADDQ       $+128, DX
-	SUBQ       $+1, AX
-	JG         loop1
-	VZEROUPPER
-	RET
-
-DATA constant6<>+0(SB)/8, $0x3fe0000000000000
-DATA constant6<>+8(SB)/8, $0x3fe0000000000000
-DATA constant6<>+16(SB)/8, $0x3fe0000000000000
-DATA constant6<>+24(SB)/8, $0x3fe0000000000000
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
 // func mulAdd32(args *cellArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·mulAdd32(SB), $0-8
 	MOVQ args+0(FP), AX
 	CMPQ cellArgs_mix+0(AX), $+0
@@ -332,6 +243,9 @@ case2:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop9:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
 	VMOVUPS      (DX), Y3
@@ -358,6 +272,9 @@ else7:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop10:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
 	VMOVUPS      (DX), Y3
@@ -389,6 +306,9 @@ case3:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop13:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VPERMILPS    $0xb1, Y3, Y5
@@ -427,6 +347,9 @@ else11:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop14:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VPERMILPS    $0xb1, Y3, Y5
@@ -470,6 +393,9 @@ case4:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop17:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VMOVUPS      (DX), Y6
@@ -508,6 +434,9 @@ else15:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop18:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VMOVUPS      (DX), Y6
@@ -549,6 +478,9 @@ case5:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop21:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMULPS       Y0, Y1, Y3
@@ -585,6 +517,9 @@ else19:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop22:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMULPS       Y0, Y1, Y3
@@ -624,6 +559,9 @@ case6:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop25:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMOVUPS      (DX), Y4
@@ -660,6 +598,9 @@ else23:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop26:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMOVUPS      (DX), Y4
@@ -691,8 +632,18 @@ done1:
 	VZEROUPPER
 	RET
 
+DATA constant5<>+0(SB)/4, $0x3f000000
+DATA constant5<>+4(SB)/4, $0x3f000000
+DATA constant5<>+8(SB)/4, $0x3f000000
+DATA constant5<>+12(SB)/4, $0x3f000000
+DATA constant5<>+16(SB)/4, $0x3f000000
+DATA constant5<>+20(SB)/4, $0x3f000000
+DATA constant5<>+24(SB)/4, $0x3f000000
+DATA constant5<>+28(SB)/4, $0x3f000000
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
 // func mulAdd64(args *cellArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·mulAdd64(SB), $0-8
 	MOVQ args+0(FP), AX
 	CMPQ cellArgs_mix+0(AX), $+0
@@ -716,6 +667,9 @@ case2:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop9:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
 	VMOVUPS      64(BX), Y2
@@ -754,6 +708,9 @@ else7:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop10:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
 	VMOVUPS      64(BX), Y2
@@ -794,6 +751,9 @@ case3:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop13:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VMOVUPS      64(BX), Y4
@@ -852,6 +812,9 @@ else11:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop14:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VMOVUPS      64(BX), Y4
@@ -912,6 +875,9 @@ case4:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop17:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VMOVUPS      64(BX), Y4
@@ -970,6 +936,9 @@ else15:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop18:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VMOVUPS      64(BX), Y4
@@ -1029,6 +998,9 @@ case5:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop21:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMOVUPS      64(BX), Y3
@@ -1087,6 +1059,9 @@ else19:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop22:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMOVUPS      64(BX), Y3
@@ -1146,6 +1121,9 @@ case6:
 	MOVQ    cellArgs_cells+0(AX), AX
 
 loop25:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMOVUPS      64(BX), Y3
@@ -1204,6 +1182,9 @@ else23:
 	MOVQ cellArgs_cells+0(AX), AX
 
 loop26:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(DX)
+	PREFETCHT0   1024(BX)
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y2
 	VMOVUPS      64(BX), Y3
@@ -1254,6 +1235,12 @@ done24:
 done1:
 	VZEROUPPER
 	RET
+
+DATA constant6<>+0(SB)/8, $0x3fe0000000000000
+DATA constant6<>+8(SB)/8, $0x3fe0000000000000
+DATA constant6<>+16(SB)/8, $0x3fe0000000000000
+DATA constant6<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
 // func sumLanes32(args *sumArgs)
 // Requires: AVX, FMA3

@@ -49,20 +49,6 @@ func butterflyVector(args *cellArgs, size int) {
 }
 
 //go:noescape
-func mirror32(args *cellArgs)
-
-//go:noescape
-func mirror64(args *cellArgs)
-
-func mirrorVector(args *cellArgs, size int) {
-	if size == 4 {
-		mirror32(args)
-	} else {
-		mirror64(args)
-	}
-}
-
-//go:noescape
 func mulAdd32(args *cellArgs)
 
 //go:noescape

@@ -9,7 +9,6 @@ const vectorBytes = 32
 func gemmVector(*gemmArgs, int)            { panic("unreachable") }
 func laneGemmVector(*gemmArgs, int)        { panic("unreachable") }
 func butterflyVector(*cellArgs, int)       { panic("unreachable") }
-func mirrorVector(*cellArgs, int)          { panic("unreachable") }
 func mulAddVector(*cellArgs, int)          { panic("unreachable") }
 func sumLanesVector(*sumArgs, int)         { panic("unreachable") }
 func diagonalVector(*diagonalArgs, int)    { panic("unreachable") }

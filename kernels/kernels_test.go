@@ -79,8 +79,7 @@ func testCells[T Float](t *testing.T) {
 		for _, add := range []bool{false, true} {
 			for name, forms := range map[string][2]func(dst, src []T){
 				"Butterfly": {func(d, s []T) { Butterfly(d, s, add) }, func(d, s []T) { butterflyGo(d, s, add) }},
-				"MulAdd":    {func(d, s []T) { MulAdd(d, s, b, add) }, func(d, s []T) { mulAddGo(d, s, b, noMix, add) }},
-				"Mirror":    {Mirror[T], mirrorGo[T]},
+				"MulAdd":    {func(d, s []T) { MulAdd(d, s, b, NoMix, add) }, func(d, s []T) { mulAddGo(d, s, b, NoMix, add) }},
 			} {
 				dst := newOutput[T](newSource(), n)
 				forms[0](dst.got, a)
@@ -100,7 +99,7 @@ func testCells[T Float](t *testing.T) {
 	}
 }
 
-func TestMulAddMixed(t *testing.T) { inBothPrecisions(t, testMixed[float32], testMixed[float64]) }
+func TestMixes(t *testing.T) { inBothPrecisions(t, testMixed[float32], testMixed[float64]) }
 
 func testMixed[T Float](t *testing.T) {
 	const n = 5 * Cell
@@ -114,12 +113,12 @@ func testMixed[T Float](t *testing.T) {
 			a, dst := input[T](s, n), newOutput[T](s, n)
 			steps := slices.Clone(dst.got)
 			maps[0](steps, steps)
-			mulAddGo(steps, a, steps, noMix, false)
+			mulAddGo(steps, a, steps, NoMix, false)
 			maps[1](steps, steps)
 			for at := 0; at < n; at += Lanes {
 				put(groupAt(dst.want, at), groupAt(steps, at), add)
 			}
-			MulAddMixed(dst.got, a, dst.got, mix, add)
+			MulAdd(dst.got, a, dst.got, mix, add)
 			dst.check(t, 32*roundoff[T](), mix, add)
 		}
 	}
@@ -129,7 +128,8 @@ func TestButterflyAndMirrorFollowTheirDefinitions(t *testing.T) {
 	s := newSource()
 	src, hadamard, mirrored := input[float64](s, Cell), newOutput[float64](s, Cell), newOutput[float64](s, Cell)
 	Butterfly(hadamard.got, src, true)
-	Mirror(mirrored.got, src)
+	ones := slices.Concat(slices.Repeat([]float64{1}, Lanes), make([]float64, Lanes))
+	MulAdd(mirrored.got, ones, src, MirrorFirst, false)
 	for l := range Lanes {
 		for o := range Lanes {
 			sign := float64(1 - bits.OnesCount(uint(l&o))%2*2)
@@ -280,15 +280,15 @@ func TestShortSlicesPanic(t *testing.T) {
 	full, short := View[float32]{v, Cell, Lanes}, View[float32]{v[:len(v)-1], Cell, Lanes}
 	short.Data = slices.Clip(short.Data)
 	for name, call := range map[string]func(){
-		"Gemm":      func() { Gemm(short, full, full, 2, 2, 2, false) },
-		"LaneGemm":  func() { LaneGemm(full, full, short, 1, 1, 2, false) },
-		"Butterfly": func() { Butterfly(short.Data, v, false) },
-		"Mirror":    func() { Mirror(v, short.Data) },
-		"MulAdd":    func() { MulAdd(v, short.Data, v, false) },
-		"SumLanes":  func() { SumLanes(make([]float64, 2), make([]float64, 2), short.Data, Cell, 1) },
-		"Pick":      func() { Pick(short.Data, Cell, v, v, make([]Term, 2), 2) },
-		"Waves":     func() { Waves(short.Data, 3*Lanes, v[:2], v, v, v[:3*Lanes], 0, 0, 1e-3) },
-		"Gather":    func() { Gather(v, 0, make([]float64, 3), 0, []Affine{{}}, []Run{{0, 4}}) },
+		"Gemm":           func() { Gemm(short, full, full, 2, 2, 2, false) },
+		"LaneGemm":       func() { LaneGemm(full, full, short, 1, 1, 2, false) },
+		"Butterfly":      func() { Butterfly(short.Data, v, false) },
+		"part of a cell": func() { Butterfly(v, short.Data, false) },
+		"MulAdd":         func() { MulAdd(v, short.Data, v, NoMix, false) },
+		"SumLanes":       func() { SumLanes(make([]float64, 2), make([]float64, 2), short.Data, Cell, 1) },
+		"Pick":           func() { Pick(short.Data, Cell, v, v, make([]Term, 2), 2) },
+		"Waves":          func() { Waves(short.Data, 3*Lanes, v[:2], v, v, v[:3*Lanes], 0, 0, 1e-3) },
+		"Gather":         func() { Gather(v, 0, make([]float64, 3), 0, []Affine{{}}, []Run{{0, 4}}) },
 		"Pairs": func() {
 			b := newBlock[float32](newSource(), Charges, 3, 8, 1)
 			b.Out = b.Out[:b.OutStride+2]
@@ -316,8 +316,7 @@ func TestNoAllocation(t *testing.T) {
 		Gemm(c, v, v, 1, 1, 1, true)
 		LaneGemm(c, v, v, 1, 1, 1, true)
 		Butterfly(a[:], b[:], true)
-		Mirror(a[:], b[:])
-		MulAdd(a[:], b[:], b[:], true)
+		MulAdd(a[:], b[:], b[:], MirrorLast, true)
 		SumLanes(d[:1], d[1:], a[:], Cell, 1)
 		Diagonal(&Translation[float32]{Dst: a[:], Src: b[:], Ops: b[:], NumOps: 1, To: 1, Planes: 1, Rows: []Row{{0, 1}}, Terms: terms})
 		Pick(a[:], Cell, b[:], b[:], terms, 1)

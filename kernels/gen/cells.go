@@ -2,6 +2,9 @@ package main
 
 import "slices"
 
+// prefetchBytes reaches into the next box, whose field the processor would be late to fetch.
+const prefetchBytes = 1024
+
 // eachCell runs body on each cell of the named fields of the arguments.
 func eachCell(e *emitter, names []string, body func(cells []mem)) {
 	var pointers []gp
@@ -11,6 +14,9 @@ func eachCell(e *emitter, names []string, body func(cells []mem)) {
 		pointers, cells = append(pointers, p), append(cells, at(p, 0))
 	}
 	e.repeat(e.arg("cells"), 1, func() {
+		for _, c := range cells {
+			e.PREFETCHT0(c.Offset(prefetchBytes))
+		}
 		body(cells)
 		e.advance(imm(2*e.group()), pointers...)
 	})
@@ -61,7 +67,7 @@ func (e *emitter) butterflies() laneMap {
 	}
 }
 
-// mirrors loads the constant of kernels.Mirror.
+// mirrors loads the constant of the mirror map.
 func (e *emitter) mirrors() laneMap {
 	half, n := e.loaded(e.constant(0.5)), e.perGroup()
 	return func(v []vec) {
@@ -99,18 +105,15 @@ const (
 	mirrorLast
 )
 
-func mirror(e *emitter) { mapCells(e, e.mirrors(), false) }
-
-func mapCells(e *emitter, transform laneMap, add bool) {
-	eachCell(e, []string{"dst", "a"}, func(cells []mem) {
-		v := e.loadedCell(cells[1])
-		transform(v)
-		e.storeCell(v, cells[0], add)
-	})
-}
-
 func butterfly(e *emitter) {
-	e.either("add", func(add bool) { mapCells(e, e.butterflies(), add) })
+	transform := e.butterflies()
+	e.either("add", func(add bool) {
+		eachCell(e, []string{"dst", "a"}, func(cells []mem) {
+			v := e.loadedCell(cells[1])
+			transform(v)
+			e.storeCell(v, cells[0], add)
+		})
+	})
 }
 
 func mulAdd(e *emitter) {

@@ -35,8 +35,7 @@ var files = []struct {
 }{
 	{"gemm", []kernel{{"gemm", "gemmArgs", gemm}, {"laneGemm", "gemmArgs", laneGemm}}},
 	{"cells", []kernel{
-		{"butterfly", "cellArgs", butterfly}, {"mirror", "cellArgs", mirror},
-		{"mulAdd", "cellArgs", mulAdd}, {"sumLanes", "sumArgs", sumLanes},
+		{"butterfly", "cellArgs", butterfly}, {"mulAdd", "cellArgs", mulAdd}, {"sumLanes", "sumArgs", sumLanes},
 	}},
 	{"translate", []kernel{{"diagonal", "diagonalArgs", diagonal}, {"pick", "pickArgs", pick}, {"place", "pickArgs", place}}},
 	{"waves", []kernel{{"waves", "waveArgs", waves}}},
