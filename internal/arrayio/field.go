@@ -112,3 +112,5 @@ func view[To, From byte | float64 | complex128 | [3]float64](s []From) []To {
 	}
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size/unsafe.Sizeof(to))
 }
+
+func finite(v float64) bool { return v-v == 0 }

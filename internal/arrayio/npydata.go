@@ -53,7 +53,7 @@ func (h header) readValues(s source, values []float64, width int) ([]float64, er
 			h.convert(chunk, width/h.parts(), raw)
 		}
 		for i, v := range chunk {
-			if v-v != 0 {
+			if !finite(v) {
 				return nil, fmt.Errorf("element %s is %v; values must be finite", h.index((done+i)/width), v)
 			}
 		}

@@ -157,7 +157,7 @@ func (m *decimalMarks) parse(cells []string, column, line int, allowComplex bool
 	switch {
 	case !ok:
 		return 0, fmt.Errorf("%.40q is not a number", cell)
-	case n.value-n.value != 0:
+	case !finite(real(n.value)) || !finite(imag(n.value)):
 		return 0, fmt.Errorf("%.40q is NaN or Inf; values must be finite", cell)
 	case n.complex && !allowComplex:
 		return 0, fmt.Errorf("%.40q is complex, but a real number belongs here", cell)
