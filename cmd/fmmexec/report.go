@@ -75,6 +75,9 @@ func (r report) errors() string {
 	return strings.Join(parts, " and ") + " at " + cli.Count(r.Checked, "point")
 }
 
+// coldFactor is how much slower a first product may be, for its page faults and cold caches.
+const coldFactor = 3
+
 // noteDrift says if even the best product was far from the plan's prediction.
 // A trace, if there is one, tells where.
 func (r report) noteDrift(w io.Writer, p *fmm.Plan) {
@@ -82,7 +85,8 @@ func (r report) noteDrift(w io.Writer, p *fmm.Plan) {
 		Planned: time.Duration(r.PredictedSeconds * float64(time.Second)),
 		Actual:  time.Duration(slices.Min(r.Seconds) * float64(time.Second)),
 	}
-	if !r.asPlanned || !drift.Far() {
+	merelyCold := len(r.Seconds) == 1 && drift.Planned < drift.Actual && drift.Actual < coldFactor*drift.Planned
+	if !r.asPlanned || !drift.Far() || merelyCold {
 		return
 	}
 	if recorded, err := p.RecordedTrace(); err == nil {

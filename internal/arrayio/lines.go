@@ -22,27 +22,37 @@ type line struct {
 
 // lineReader yields the lines of a text that are not blank.
 type lineReader struct {
-	scanner *bufio.Scanner
+	scanner *bufio.Scanner // of blocks, which spares each line an allocation and two searches
+	block   string         // the lines left, with LF for every line end
+	unusual bool           // the block has a NUL or a #
 	number  int
 }
 
 func newLineReader(r io.Reader) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
-	scanner.Split(splitLines)
+	scanner.Split(splitBlocks)
 	return &lineReader{scanner: scanner}
 }
 
-// splitLines ends a line at LF, CRLF or a lone CR.
-func splitLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
-		end = len(data)
+// splitBlocks yields as many whole lines as there are. A line ends at LF, CRLF or a lone CR.
+func splitBlocks(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	end := len(data)
+	if !atEOF {
+		end = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
 	}
-	if cr := bytes.IndexByte(data[:max(end-1, 0)], '\r'); cr >= 0 {
-		return cr + 1, data[:cr], nil
+	if end == 0 {
+		return 0, nil, nil
 	}
-	return bufio.ScanLines(data, atEOF)
+	return end, data[:end], nil
+}
+
+func (r *lineReader) fill() bool {
+	if r.block == "" && r.scanner.Scan() {
+		r.block = strings.ReplaceAll(strings.ReplaceAll(r.scanner.Text(), "\r\n", "\n"), "\r", "\n")
+		r.unusual = strings.Contains(r.block, "\x00") || strings.Contains(r.block, "#")
+	}
+	return r.block != ""
 }
 
 // spreadsheetError matches a cell such as #N/A or #DIV/0!, which is a lost
@@ -51,9 +61,13 @@ var spreadsheetError = regexp.MustCompile(`^#([A-Z/0]+[!?]|N/A|NV|#+[,;\t]-?\d+[
 
 // next returns io.EOF after the last line.
 func (r *lineReader) next() (line, error) {
-	for r.scanner.Scan() {
+	for r.fill() {
+		var text string
+		text, r.block, _ = strings.Cut(r.block, "\n")
 		r.number++
-		text := r.scanner.Text()
+		if !r.unusual && len(text) > 0 && (text[0] == '-' || '0' <= text[0] && text[0] <= '9') {
+			return line{number: r.number, text: text}, nil
+		}
 		if strings.IndexByte(text, 0) >= 0 {
 			return line{}, fmt.Errorf("line %d holds binary data; the file is neither .npy nor text", r.number)
 		}
@@ -86,6 +100,9 @@ func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 // split appends the cells of text, less any empty ones at the end. A separator
 // of ' ' means any run of spaces and tabs. Quotes and parentheses group.
 func split(cells []string, text string, separator byte) []string {
+	if separator == ' ' && strings.IndexByte(text, '\t') >= 0 {
+		text = strings.ReplaceAll(text, "\t", " ")
+	}
 	for {
 		for text != "" && isBlank(text[0]) && (separator != '\t' || text[0] == ' ') {
 			text = text[1:]
@@ -100,8 +117,10 @@ func split(cells []string, text string, separator byte) []string {
 		case '(':
 			end = max(strings.IndexByte(text[:min(len(text), 128)], ')'), 0)
 		}
-		for end < len(text) && text[end] != separator && (separator != ' ' || text[end] != '\t') {
-			end++
+		if i := strings.IndexByte(text[end:], separator); i >= 0 {
+			end += i
+		} else {
+			end = len(text)
 		}
 		cell := strings.TrimSpace(text[:end])
 		if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {

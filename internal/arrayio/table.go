@@ -153,6 +153,11 @@ func (m *decimalMarks) parse(cells []string, column, line int, allowComplex bool
 		return 0, errors.New("the value is missing")
 	}
 	cell := cells[column]
+	if m.pointLine != 0 && m.commaLine == 0 { // the usual case, with nothing left to learn
+		if v, err := strconv.ParseFloat(cell, 64); err == nil && finite(v) {
+			return complex(v, 0), nil
+		}
+	}
 	n, ok := parseNumber(cell)
 	switch {
 	case !ok:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func TestPointsAsPeopleSaveThem(t *testing.T) {
@@ -29,6 +30,12 @@ func TestPointsAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
+}
+
+func TestLinesAreCountedAcrossReads(t *testing.T) {
+	text := iotest.OneByteReader(strings.NewReader("1 2 3\r\n\r\n4 5 6\r7 8 9\n1 2 x"))
+	_, err := textPoints(text)
+	wantError(t, "one byte at a time", err, "line 5, column 3")
 }
 
 func TestBadTextIsNamed(t *testing.T) {
