@@ -32,6 +32,8 @@ type Options struct {
 	Workers int
 	// Ranks is the number of processes. Zero means one for each of the platform's nodes.
 	Ranks int
+	// Shares, if set, gives the relative amount of work for each rank, as for nodes of unequal speed.
+	Shares []float64
 	// Platform is the machine to plan for. Nil means this one, which is calibrated
 	// on first use and then remembered.
 	Platform *costmodel.Platform
@@ -109,6 +111,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 type builder struct {
 	platform []byte
 	machine  *costmodel.Machine
+	shares   []float64
 	progress func(stage string, done, total int)
 }
 
@@ -127,8 +130,32 @@ func newBuilder(ctx context.Context, opt Options) (*builder, error) {
 	if b.machine, err = platform.Machine(opt.Ranks, opt.Workers); err != nil {
 		return nil, err
 	}
+	if err := b.evenRanks(platform, opt.Shares); err != nil {
+		return nil, err
+	}
 	b.platform, err = platform.Marshal()
 	return b, err
+}
+
+// evenRanks gives every rank as many workers as the one with the fewest, and checks their shares.
+func (b *builder) evenRanks(platform *costmodel.Platform, shares []float64) (err error) {
+	workers := make([]int, b.machine.Ranks)
+	if shares != nil && len(shares) != len(workers) {
+		return fmt.Errorf("there are %d shares for %d ranks", len(shares), len(workers))
+	}
+	for rank, share := range shares {
+		if !(share >= 1e-6 && share <= 1e6) {
+			return fmt.Errorf("the share of rank %d is %g; it must lie between 1e-6 and 1e6", rank, share)
+		}
+	}
+	for _, lane := range b.machine.Lanes {
+		if !lane.GPU {
+			workers[lane.Rank]++
+		}
+	}
+	b.shares = shares
+	b.machine, err = platform.Machine(len(workers), slices.Min(workers))
+	return err
 }
 
 // memory is the bytes that all ranks have together, or 0 if unknown.
@@ -152,8 +179,9 @@ func (b *builder) assemble(ctx context.Context, problem *plan.Problem, method *p
 	if err != nil {
 		return nil, err
 	}
+	ranks := planner.Divide(layouts, b.machine, b.shares)
 	for _, l := range layouts {
-		pass, err := planner.Schedule(ctx, l, b.machine)
+		pass, err := planner.Schedule(ctx, l, b.machine, ranks)
 		if err != nil {
 			return nil, err
 		}

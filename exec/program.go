@@ -187,6 +187,7 @@ func (p *Program) Do(worker, task int) error {
 		p.store(t.Items)
 	case plan.Near:
 		p.workers[worker].near(t.Items)
+	case plan.Send, plan.Receive: // all ranks are in this one memory
 	default:
 		p.far.do(worker, task)
 	}

@@ -2,6 +2,7 @@ package partition
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fmmplan/fmm/plan"
 )
@@ -81,19 +82,9 @@ func cut(items plan.Span, n int, weight func(int32) float64) []plan.Span {
 		return spans
 	}
 	weights := make([]float64, items.Len())
-	var rest, held float64
 	for i := range weights {
 		weights[i] = weight(int32(i))
-		rest += weights[i]
 	}
-	start := int32(0)
-	for i, w := range weights {
-		// The mean is taken anew from what is left, so that errors do not pile up in the last span.
-		if left := n - len(spans); left > 1 && held > 0 && w > 0 && held+w/2 > rest/float64(left) {
-			spans, start = append(spans, plan.Span{Lo: start, Hi: int32(i)}), int32(i)
-			rest, held = rest-held, 0
-		}
-		held += w
-	}
-	return append(spans, plan.Span{Lo: start, Hi: items.Hi})
+	spans = Deal(weights, slices.Repeat([]float64{1}, n))
+	return slices.DeleteFunc(spans, func(s plan.Span) bool { return s.Len() == 0 })
 }

@@ -36,8 +36,11 @@ type Access struct {
 }
 
 // Accesses lists exactly what a task touches, apart from constant tables and
-// the user's vectors.
+// the user's vectors. Messages have accesses only in the layout of a share.
 func (l *Layout) Accesses(t Task) []Access {
+	if t.Op.IsMessage() {
+		return l.Messages.carried(t)
+	}
 	own := []Span{t.Items}
 	level := &l.Lists.Levels[t.Level]
 	points := func(f Field, items []Span, write bool) Access {
@@ -80,6 +83,14 @@ func (l *Layout) Accesses(t Task) []Access {
 	default:
 		return []Access{points(NearSums, own, false), points(FarSums, own, false)}
 	}
+}
+
+func (l *Layout) accessesOf(tasks []Task) [][]Access {
+	accesses := make([][]Access, len(tasks))
+	for i, t := range tasks {
+		accesses[i] = l.Accesses(t)
+	}
+	return accesses
 }
 
 // ItemBytes is the size of one ring of one item of an array, for one right-hand side.

@@ -103,6 +103,20 @@ func flat(points [][3]float64) []float64 {
 // Read decodes a plan after checking its magic, version, length and checksum.
 // It allocates in proportion to the bytes that r really holds. Open validates the rest.
 func Read(r io.Reader) (*Plan, error) {
+	var body bytes.Buffer
+	if _, err := Verify(r, &body); err != nil {
+		return nil, err
+	}
+	p, err := decode(body.Bytes())
+	if err != nil {
+		return nil, fmt.Errorf("the plan is malformed: %w", err)
+	}
+	return p, nil
+}
+
+// Verify checks a file's magic, version, length and checksum while it copies the
+// body to w. It returns the checksum, which tells plans apart.
+func Verify(r io.Reader, w io.Writer) (sum []byte, err error) {
 	start := make([]byte, binary.Size(envelope{}))
 	n, err := io.ReadFull(r, start)
 	var found envelope
@@ -120,20 +134,19 @@ func Read(r io.Reader) (*Plan, error) {
 		return nil, fmt.Errorf("the plan has format version %d, and this program reads up to version %d: use a later release",
 			found.Version, Version)
 	}
-	body, err := io.ReadAll(io.LimitReader(r, int64(min(found.Length, 1<<62))+1))
+	hash := sha256.New()
+	length, err := io.Copy(io.MultiWriter(hash, w), io.LimitReader(r, int64(min(found.Length, 1<<62))+1))
+	want := seal(Version, nil)
+	want.Length, want.Sum = uint64(length), [sha256.Size]byte(hash.Sum(nil))
 	switch {
 	case err != nil:
 		return nil, err
-	case uint64(len(body)) < found.Length:
-		return nil, fmt.Errorf("the plan is cut short: its body has %d of %d bytes", len(body), found.Length)
-	case found != seal(Version, body):
+	case want.Length < found.Length:
+		return nil, fmt.Errorf("the plan is cut short: its body has %d of %d bytes", length, found.Length)
+	case found != want:
 		return nil, errors.New("the plan has been altered or damaged: its checksum does not match")
 	}
-	p, err := decode(body)
-	if err != nil {
-		return nil, fmt.Errorf("the plan is malformed: %w", err)
-	}
-	return p, nil
+	return found.Sum[:], nil
 }
 
 // decoder reads tables until the first error.

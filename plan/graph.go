@@ -58,13 +58,15 @@ func (w Writers) Each(read Access, visit func(Piece)) {
 }
 
 // Graph derives the dependencies of tasks from their accesses. It fails if a
-// task comes before one whose output it reads.
+// task comes before one whose output it reads. What another rank wrote is read
+// from the Receive that brings it.
 func (l *Layout) Graph(tasks []Task) (*Graph, error) {
-	accesses := make([][]Access, len(tasks))
-	for i, t := range tasks {
-		accesses[i] = l.Accesses(t)
-	}
+	accesses := l.accessesOf(tasks)
 	writers := NewWriters(accesses)
+	relay, err := l.newRelay(tasks, accesses, writers)
+	if err != nil {
+		return nil, err
+	}
 	g := &Graph{First: make([]int32, 1, len(tasks)+1), Wrote: make([]int64, len(tasks))}
 	read := make([]int64, len(tasks)) // from each task, by the current one
 	for i, list := range accesses {
@@ -77,11 +79,20 @@ func (l *Layout) Graph(tasks []Task) (*Graph, error) {
 				continue
 			}
 			writers.Each(a, func(p Piece) {
+				if from := tasks[p.Task].Rank; from != tasks[i].Rank {
+					p.Task = relay.receives[Route{a.Array, from, tasks[i].Rank}]
+				}
 				if read[p.Task] == 0 {
 					g.Pred = append(g.Pred, p.Task)
 				}
 				read[p.Task] += size * int64(p.Items.Len()) * int64(p.Rings.Len())
 			})
+		}
+		if t := tasks[i]; relay != nil && t.Op.IsMessage() {
+			g.Wrote[i] = l.MessageBytes(t) * int64(l.Problem.RHS)
+			if send := relay.sends[t.Route()]; t.Op == Receive {
+				g.Pred, read[send] = append(g.Pred, send), g.Wrote[i]
+			}
 		}
 		g.First = append(g.First, int32(len(g.Pred)))
 		slices.Sort(g.Preds(i))

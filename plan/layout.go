@@ -21,6 +21,8 @@ type Layout struct {
 	In, Out int
 	// Exact marks the groups of targets whose near field needs float64.
 	Exact []bool
+	// Messages is set only in a share: it holds those that the rank sends and receives.
+	Messages Messages
 }
 
 // NewTree returns the unsplit tree of a problem's distinct points.

@@ -62,3 +62,51 @@ func Shapes(offsets [][3]float64) int {
 	}
 	return len(shapes)
 }
+
+// TranslatedRings returns, for each level, the smallest span that holds the rings that tasks translate.
+func (l *Layout) TranslatedRings(tasks []Task) []Span {
+	rings := make([]Span, len(l.Lists.Levels))
+	for _, t := range tasks {
+		if t.Op != Translate {
+			continue
+		}
+		if s := &rings[t.Level]; s.Len() == 0 {
+			*s = t.Rings
+		} else {
+			s.Lo, s.Hi = min(s.Lo, t.Rings.Lo), max(s.Hi, t.Rings.Hi)
+		}
+	}
+	return rings
+}
+
+// RankMemory predicts what each rank keeps of a whole pass: what its tasks write,
+// its halos and messages, its rings of the tables, and its part of the lists.
+func (s Stage) RankMemory(ranks int) []Memory {
+	l, whole := s.Layout, s.Layout.Memory()
+	memory, tasks, points := make([]Memory, ranks), make([][]Task, ranks), make([]float64, ranks)
+	for i, t := range s.Tasks {
+		bytes := s.Graph.Wrote[i] / int64(l.Problem.RHS)
+		switch t.Op {
+		case Anterpolate: // in place
+			bytes = 0
+		case Receive: // its buffer too
+			bytes *= 2
+		case Load, Store:
+			points[t.Rank] += float64(t.Items.Len())
+		}
+		memory[t.Rank].Fields += bytes
+		tasks[t.Rank] = append(tasks[t.Rank], t)
+	}
+	for rank := range memory {
+		m := &memory[rank]
+		m.Lists = int64(float64(whole.Lists) * points[rank] / float64(len(l.Lists.Sources.Points)+len(l.Lists.Targets.Points)))
+		m.Tables = whole.Tables
+		for level, rings := range l.TranslatedRings(tasks[rank]) {
+			if method := l.Method.Levels[level]; method.Kind == Waves {
+				unused := int64(len(l.Lists.Levels[level].Offsets)) * (int64(method.Rings()) - int64(rings.Len()))
+				m.Tables -= unused * l.ItemBytes(Array{Outgoing, uint8(level)})
+			}
+		}
+	}
+	return memory
+}

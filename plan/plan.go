@@ -18,7 +18,7 @@ const (
 	MinTol        = 1e-12
 	MaxTol        = 0.1
 	MaxCoordinate = 1e100
-	MaxRadians = 1e12 // |k| times the diameter
+	MaxRadians    = 1e12 // |k| times the diameter
 	MinExtent     = 1e-100
 )
 

@@ -36,7 +36,7 @@ func sample(t testing.TB) *Plan {
 		for _, whole := range l.Whole() {
 			for _, items := range halves(whole.Items) {
 				for _, rings := range halves(whole.Rings) {
-					pass.Tasks = append(pass.Tasks, Task{whole.Op, whole.Level, items, rings})
+					pass.Tasks = append(pass.Tasks, Task{Op: whole.Op, Level: whole.Level, Items: items, Rings: rings})
 					pass.Slots = append(pass.Slots, Slot{int32(len(pass.Slots) % 2), 5, 9})
 				}
 			}

@@ -9,7 +9,7 @@ import (
 // Op is what a task does. Each is defined for both kinds of level.
 type Op uint8
 
-// The operations, in the order in which data flows through them.
+// The operations: first those that compute, in the order in which data flows through them.
 const (
 	Load         Op = iota // the user's strengths into tree order
 	Aggregate              // sources of leaves into outgoing fields
@@ -19,11 +19,13 @@ const (
 	Disaggregate           // incoming fields of leaves onto their targets
 	Near                   // pairs of points, summed directly
 	Store                  // near plus far results into the user's order
+	Send                   // a part of an array to another rank
+	Receive                // the other end of a Send
 	NumOps
 )
 
 var opNames = [NumOps]string{
-	"load", "aggregate", "interpolate", "translate", "anterpolate", "disaggregate", "near", "store",
+	"load", "aggregate", "interpolate", "translate", "anterpolate", "disaggregate", "near", "store", "send", "receive",
 }
 
 func (op Op) String() string {
@@ -32,6 +34,12 @@ func (op Op) String() string {
 	}
 	return opNames[op]
 }
+
+// IsMessage reports whether op moves data between ranks.
+func (op Op) IsMessage() bool { return op == Send || op == Receive }
+
+// OnHost reports whether op can run only on a CPU.
+func (op Op) OnHost() bool { return op == Load || op == Store || op.IsMessage() }
 
 // Span is the half-open range [Lo, Hi).
 type Span = octree.Span
@@ -43,6 +51,12 @@ type Task struct {
 	Level uint8 // the level written, or for Disaggregate read; 0 for Load, Near and Store
 	Items Span  // points for Load and Store, groups of targets for Near, otherwise boxes
 	Rings Span  // rings of directions; [0, 1) where there are no directions
+	Rank  int32 // the process that owns it
+
+	// A Send or a Receive moves a part of the array Field at Level to or from the
+	// rank Peer. The length of its Items is the size of that part, in rings of one item.
+	Peer  int32
+	Field Field
 }
 
 // Floating is the lane of a task that any idle worker may claim at run time.

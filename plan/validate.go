@@ -38,6 +38,9 @@ func (p *Plan) Stages(layouts []*Layout) ([]Stage, error) {
 	if p.Ranks < 1 || p.Workers < 1 || p.Ranks > MaxWorkers || p.Workers > MaxWorkers/p.Ranks {
 		return nil, fmt.Errorf("%d ranks of %d workers are out of range", p.Ranks, p.Workers)
 	}
+	if err := p.checkRanks(); err != nil {
+		return nil, err
+	}
 	stages := make([]Stage, len(layouts))
 	for i, l := range layouts {
 		pass := &p.Passes[i]
@@ -72,12 +75,13 @@ func (l *Layout) checkCover(tasks []Task) error {
 		return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Level, b.Level),
 			cmp.Compare(a.Items.Lo, b.Items.Lo), cmp.Compare(a.Rings.Lo, b.Rings.Lo))
 	}
-	rest := slices.SortedFunc(slices.Values(tasks), order)
+	rest := slices.DeleteFunc(slices.Clone(tasks), func(t Task) bool { return t.Op.IsMessage() }) // Graph checks those
+	slices.SortFunc(rest, order)
 	for _, whole := range slices.SortedFunc(slices.Values(l.Whole()), order) {
 		next := whole
 		for next.Items.Lo < whole.Items.Hi {
 			if len(rest) > 0 {
-				next.Rings.Hi = rest[0].Rings.Hi
+				next.Rings.Hi, next.Rank = rest[0].Rings.Hi, rest[0].Rank
 				if next.Rings.Lo == 0 {
 					next.Items.Hi = rest[0].Items.Hi
 				}

@@ -35,6 +35,9 @@ func (l *Layout) Work(t Task, rhs int) Work {
 	case Store:
 		w[UnitPoint] = float64(t.Items.Len()*l.Out) * m.RHS
 		w[UnitByte] = 32 * w[UnitPoint]
+	case Send, Receive: // a cache line is about as dear to move as one scattered value
+		w[UnitByte] = 2 * float64(l.MessageBytes(t)) * m.RHS
+		w[UnitPoint] = w[UnitByte] / (2 * 64)
 	case Aggregate, Disaggregate:
 		boxes, in, out := lists.Sources, l.In, 1
 		if t.Op == Disaggregate {

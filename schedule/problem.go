@@ -114,7 +114,7 @@ func (md *model) timeTasks() error {
 		if known[d] == nil {
 			times, total := filled(md.n, int64(never)), 0.0
 			for t, task := range md.Tasks {
-				if lane.GPU && (task.Op == plan.Load || task.Op == plan.Store) {
+				if lane.GPU && task.Op.OnHost() {
 					continue
 				}
 				ns := lane.Costs.Time(&md.Work[t])

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fmmplan/fmm/costmodel"
 	"github.com/fmmplan/fmm/partition"
@@ -17,15 +18,23 @@ const (
 )
 
 // Schedule cuts a layout into tasks and places them on a machine. It tries finer
-// and finer blocks for as long as the predicted time falls.
-func Schedule(ctx context.Context, l *plan.Layout, machine *costmodel.Machine) (plan.Pass, error) {
+// and finer blocks for as long as the predicted time falls. A machine of several
+// ranks needs their division.
+func Schedule(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, ranks *partition.Division) (plan.Pass, error) {
 	var best plan.Pass
 	costs, lanes := &machine.Lanes[0].Costs, len(machine.Lanes)
 	share := Nanos(l, costs) / float64(lanes)
 	for grain := max(finest, min(coarsest, share/12)); grain >= finest; grain /= 2.5 {
-		problem, err := Problem(l, partition.Blocks(l, costs, lanes, grain))
+		tasks := partition.Blocks(l, costs, lanes, grain)
+		if ranks != nil {
+			tasks = ranks.Assign(l, tasks)
+		}
+		problem, err := Problem(l, tasks)
 		if err != nil {
 			return best, err
+		}
+		if ranks != nil && problem.Rank == nil { // too small to share
+			problem.Rank = make([]int32, len(tasks))
 		}
 		pass, err := schedule.HEFT(problem, machine)
 		if err != nil {
@@ -47,6 +56,11 @@ func Problem(l *plan.Layout, tasks []plan.Task) (*schedule.Problem, error) {
 	p := &schedule.Problem{Tasks: tasks, Graph: graph, Work: make([]plan.Work, len(tasks))}
 	for i, t := range tasks {
 		p.Work[i] = l.Work(t, l.Problem.RHS)
+	}
+	if slices.ContainsFunc(tasks, func(t plan.Task) bool { return t.Rank != 0 }) {
+		for _, t := range tasks {
+			p.Rank = append(p.Rank, t.Rank)
+		}
 	}
 	return p, err
 }

@@ -53,6 +53,9 @@ type args struct {
 	Level   uint8              `json:"level,omitempty"`
 	Items   [2]int32           `json:"items,omitzero"`
 	Rings   [2]int32           `json:"rings,omitzero"`
+	Rank    int32              `json:"rank,omitempty"`
+	Peer    int32              `json:"peer,omitempty"`
+	Field   plan.Field         `json:"field,omitempty"`
 	Planned *plannedSlot       `json:"planned,omitempty"`
 	Work    map[string]float64 `json:"work,omitempty"`
 	Bytes   int64              `json:"bytes,omitempty"`

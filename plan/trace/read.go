@@ -189,7 +189,8 @@ func (t *Trace) add(e *event) error {
 	if t.Work != nil {
 		t.Work = append(t.Work, work)
 	}
-	t.Tasks = append(t.Tasks, plan.Task{Op: op, Level: a.Level, Items: plan.Span{Lo: a.Items[0], Hi: a.Items[1]}, Rings: plan.Span{Lo: a.Rings[0], Hi: a.Rings[1]}})
+	t.Tasks = append(t.Tasks, plan.Task{Op: op, Level: a.Level, Items: plan.Span{Lo: a.Items[0], Hi: a.Items[1]}, Rings: plan.Span{Lo: a.Rings[0], Hi: a.Rings[1]},
+		Rank: a.Rank, Peer: a.Peer, Field: a.Field})
 	t.Actual = append(t.Actual, plan.Slot{Lane: e.Thread - 1, Start: start, End: end})
 	start, end = nanoseconds(a.Planned.Start, a.Planned.Duration)
 	t.Planned = append(t.Planned, plan.Slot{Lane: a.Planned.Lane, Start: start, End: end})

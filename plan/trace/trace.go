@@ -74,7 +74,7 @@ func makespan(slots []plan.Slot) int64 { return (&plan.Pass{Slots: slots}).Makes
 // LevelKind is the kind of the level that a task works on, or "" if it has none.
 func (t *Trace) LevelKind(task int) string {
 	switch k := t.Tasks[task]; {
-	case k.Op == plan.Load, k.Op == plan.Near, k.Op == plan.Store, int(k.Level) >= len(t.Levels):
+	case k.Op.OnHost(), k.Op == plan.Near, int(k.Level) >= len(t.Levels):
 		return ""
 	default:
 		return t.Levels[k.Level]

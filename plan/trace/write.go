@@ -83,7 +83,8 @@ func (t *Trace) events(yield func(*event) bool) {
 		}
 		e.Name, e.Thread = k.Op.String(), line.Tasks[i]+1
 		e.Start, e.Duration = microseconds(s.Start, s.End)
-		e.Args = args{Task: &id, Level: k.Level, Items: [2]int32{k.Items.Lo, k.Items.Hi}, Rings: [2]int32{k.Rings.Lo, k.Rings.Hi}, Planned: &planned, Work: work}
+		e.Args = args{Task: &id, Level: k.Level, Items: [2]int32{k.Items.Lo, k.Items.Hi}, Rings: [2]int32{k.Rings.Lo, k.Rings.Hi},
+			Rank: k.Rank, Peer: k.Peer, Field: k.Field, Planned: &planned, Work: work}
 		if !yield(&e) {
 			return
 		}

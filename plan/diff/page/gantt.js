@@ -6,7 +6,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const KINDS = data.kinds.length;
 const FADED = KINDS; // the colour of unchanged tasks while changes are highlighted
-const COLOURS = ["#7a5195", "#e69f00", "#f0e442", "#0072b2", "#009e73", "#d55e00", "#9ad0f0", "#cc79a7", "#6e7781", "#d8dce1"];
+const COLOURS = ["#7a5195", "#e69f00", "#f0e442", "#0072b2", "#009e73", "#d55e00", "#9ad0f0", "#cc79a7", "#8c510a", "#35353f", "#6e7781", "#d8dce1"];
 const DARK_TEXT = new Set([1, 2, 6, 7, FADED]);
 const CHANGES = ["", "moved to another worker", "reordered on its worker", "in this schedule only"];
 const GUTTER = 110, MARGIN = 8, AXIS = 20, MAX_ROWS = 2048, MIN_SPAN = 20;

@@ -1,0 +1,135 @@
+package partition
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/fmmplan/fmm/internal/octree"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// locate returns the cloud in which the items of a task lie, and the points of each.
+func locate(l *plan.Layout, t plan.Task) (*octree.Cloud, func(item int32) plan.Span) {
+	lists, level := l.Lists, &l.Lists.Levels[t.Level]
+	itself := func(i int32) plan.Span { return plan.Span{Lo: i, Hi: i + 1} }
+	switch t.Op {
+	case plan.Load:
+		return lists.Sources, itself
+	case plan.Store:
+		return lists.Targets, itself
+	case plan.Near:
+		return lists.Targets, func(i int32) plan.Span { return lists.Groups[i].Targets }
+	case plan.Aggregate, plan.Interpolate:
+		return lists.Sources, func(i int32) plan.Span { return level.Sources[i].Points }
+	}
+	return lists.Targets, func(i int32) plan.Span { return level.Targets[i].Points }
+}
+
+// pieceAt finds the piece that holds a point.
+func pieceAt(pieces []plan.Span, point int32) int {
+	return sort.Search(len(pieces), func(i int) bool { return pieces[i].Hi > point })
+}
+
+// Assign gives ranks to the tasks that Blocks has cut, splitting those that span
+// several, and adds their messages.
+//
+// A box belongs to the rank of its points. The directions of a box above the cut
+// are shared by the ranks of its subtrees, so ranks may outnumber boxes. At levels
+// that are shared by directions, each rank translates some rings of all boxes. The
+// fields that the boxes' owners interpolate are then the relay to that level.
+func (d *Division) Assign(l *plan.Layout, blocks []plan.Task) []plan.Task {
+	var tasks []plan.Task
+	for len(blocks) > 0 {
+		// One block of items, in one or more ranges of rings.
+		n := 1
+		for n < len(blocks) && blocks[n].Rings.Lo > 0 {
+			n++
+		}
+		if t := blocks[0]; t.Op == plan.Translate && d.byRings[&l.Lists.Levels[t.Level]] {
+			tasks = d.appendRings(tasks, blocks[:n], t.Items, d.directions(&l.Lists.Levels[t.Level], t.Items, blocks[n-1].Rings.Hi))
+		} else {
+			tasks = d.appendBoxes(tasks, l, blocks[:n])
+		}
+		blocks = blocks[n:]
+	}
+	return l.Connect(tasks)
+}
+
+// appendBoxes splits a block where the piece changes, and around each box that straddles pieces.
+func (d *Division) appendBoxes(tasks []plan.Task, l *plan.Layout, block []plan.Task) []plan.Task {
+	cloud, pointsOf := locate(l, block[0])
+	pieces, rest, rings := d.pieces[cloud], block[0].Items, int64(block[len(block)-1].Rings.Hi)
+	for rest.Len() > 0 {
+		points := pointsOf(rest.Lo)
+		end := pieces[pieceAt(pieces, points.Lo)].Hi
+		within := sort.Search(rest.Len(), func(i int) bool { return pointsOf(rest.Lo+int32(i)).Hi > end })
+		items := plan.Span{Lo: rest.Lo, Hi: rest.Lo + int32(max(1, within))}
+		tasks = d.appendRings(tasks, block, items, func(ring int32) int {
+			return pieceAt(pieces, points.Lo+int32((2*int64(ring)+1)*int64(points.Len())/(2*rings)))
+		})
+		rest.Lo = items.Hi
+	}
+	return tasks
+}
+
+// directions lays the work of a level out ring after ring, cuts that by the
+// shares, and returns the piece that gets each ring of a block.
+func (d *Division) directions(level *octree.Level, block plan.Span, rings int32) func(ring int32) int {
+	middle := float64(level.First[block.Lo]+level.First[block.Hi]) / float64(2*len(level.Links))
+	piece, end := 0, d.shares[0]
+	return func(ring int32) int { // asked in rising order
+		for piece < len(d.shares)-1 && (float64(ring)+middle)/float64(rings) >= end {
+			piece++
+			end += d.shares[piece]
+		}
+		return piece
+	}
+}
+
+// appendRings adds the tasks of a block for some of its items, split where the piece changes.
+func (d *Division) appendRings(tasks, block []plan.Task, items plan.Span, pieceOf func(ring int32) int) []plan.Task {
+	for _, t := range block {
+		for ring := t.Rings.Lo; ring < t.Rings.Hi; ring++ {
+			rank := d.Ranks[pieceOf(ring)]
+			if ring > t.Rings.Lo && tasks[len(tasks)-1].Rank == rank {
+				tasks[len(tasks)-1].Rings.Hi++
+				continue
+			}
+			tasks = append(tasks, plan.Task{Op: t.Op, Level: t.Level, Rank: rank, Items: items, Rings: plan.Span{Lo: ring, Hi: ring + 1}})
+		}
+	}
+	return tasks
+}
+
+// halo calls visit for each source box of a level and each other piece that translates from it.
+func (d *Division) halo(l *plan.Layout, level int, visit func(from, to int)) {
+	lists := &l.Lists.Levels[level]
+	middle := func(b *octree.Box) int32 { return b.Points.Lo + int32(b.Points.Len()/2) }
+	reader := slices.Repeat([]int{-1}, len(lists.Sources))
+	for i := range int32(len(lists.Targets)) {
+		to := pieceAt(d.pieces[l.Lists.Targets], middle(&lists.Targets[i]))
+		for _, link := range lists.LinksOf(plan.Span{Lo: i, Hi: i + 1}) {
+			if reader[link.Source] == to {
+				continue
+			}
+			reader[link.Source] = to
+			if from := pieceAt(d.pieces[l.Lists.Sources], middle(&lists.Sources[link.Source])); from != to {
+				visit(from, to)
+			}
+		}
+	}
+}
+
+// prefersRings reports whether a level's translations cost less memory and traffic
+// when shared by directions. Then nearly every field crosses the network once, but
+// there is no halo and a rank holds only its rings of the table.
+func (d *Division) prefersRings(l *plan.Layout, level int) bool {
+	lists, ranks := &l.Lists.Levels[level], float64(len(d.shares))
+	if l.Method.Levels[level].Kind != plan.Waves || len(lists.Links) == 0 {
+		return false
+	}
+	const copies = 3 // of a field that is sent: at each end of the wire, and in its place
+	byBoxes := ranks * float64(len(lists.Offsets))
+	d.halo(l, level, func(int, int) { byBoxes += copies })
+	return float64(len(lists.Offsets))+copies*float64(len(lists.Sources)+len(lists.Targets))*(1-1/ranks) < byBoxes
+}
