@@ -160,6 +160,19 @@ func TestPlansComeCloseToTheBound(t *testing.T) {
 	}
 }
 
+func TestPlansWithLittleSlackSurviveNoise(t *testing.T) {
+	m := must(cpuPlatform(64).Machine(0, 0))
+	for _, width := range []int{50, 80} {
+		p := multipole(width)
+		opt := Options{Pass: new(must(HEFT(p, m))), Noise: 0.1}
+		static := must(Repeat(t.Context(), p, m, opt, 5))
+		opt.Policy = Dynamic
+		if dynamic := must(Repeat(t.Context(), p, m, opt, 5)); static.Mean > 1.05*dynamic.Mean || static.Min >= static.Max {
+			t.Errorf("width %d: static takes %.0f to %.0f ns, and dynamic %.0f", width, static.Min, static.Max, dynamic.Mean)
+		}
+	}
+}
+
 func TestFillerMakesUpForASlowCore(t *testing.T) {
 	p, m := multipole(60), must(cpuPlatform(2).Machine(0, 0))
 	st := must(Plan(p, m))

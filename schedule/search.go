@@ -19,13 +19,27 @@ type search struct {
 	score  float64
 }
 
-// keep takes a layout if its score, the mean time of its replays, is the best
-// so far even when multiplied by the handicap.
-func (s *search) keep(l layout, handicap float64) bool {
-	var score float64
+// addNoise has layouts judged under noise from now on: one that is tight at
+// the predicted times can be the slower one in practice.
+func (s *search) addNoise() {
+	s.noises = nil
+	// Few tasks average less noise away, and are quick to replay.
+	for i := range uint64(min(6, 1+60_000/(s.n+1))) {
+		s.noises = append(s.noises, s.disturbance(Options{Noise: 0.1, Seed: ^i}))
+	}
+}
+
+// judge scores a layout by the mean time of its replays.
+func (s *search) judge(l layout) (score float64) {
 	for _, noise := range s.noises {
 		score += float64(s.replay(l, false, noise).now) / float64(len(s.noises))
 	}
+	return score
+}
+
+// keep takes a layout if its score is the best so far even when multiplied by the handicap.
+func (s *search) keep(l layout, handicap float64) bool {
+	score := s.judge(l)
 	better := s.layout.lane == nil || handicap*score < s.score
 	if better {
 		s.layout, s.score = l, score
@@ -65,22 +79,21 @@ func (s *search) within(excess float64) bool {
 func (s *search) uniform() {
 	s.noises = []stretch{nil}
 	sides := s.cpuSides()
-	if s.try(s.byLocality(sides), 1); !s.within(0.01) {
-		s.try(s.byUpwardRank(sides), 1.005)
+	if s.try(s.byLocality(sides), 1); s.within(0.01) {
+		return
 	}
+	s.addNoise()
+	s.score = s.judge(s.layout)
+	s.try(s.byUpwardRank(sides), 1.005)
 	if !s.within(0.02) {
 		s.imitate(Dynamic, 1.005)
 	}
 }
 
 // mixed plans for CPUs and GPUs. Nothing makes up for a late GPU as filler
-// does for a late core, so plans are judged under noise: one that is tight at
-// the predicted times can be the slower one in practice.
+// does for a late core, so all plans are judged under noise.
 func (s *search) mixed() {
-	// Few tasks average less noise away, and are quick to replay.
-	for i := range uint64(min(6, 1+60_000/(s.n+1))) {
-		s.noises = append(s.noises, s.disturbance(Options{Noise: 0.1, Seed: ^i}))
-	}
+	s.addNoise()
 	try := func(r recipe, reach float64) {
 		r.reach = reach
 		s.try(r, 1)
