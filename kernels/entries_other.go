@@ -6,21 +6,23 @@ package kernels
 
 const vectorBytes = 32
 
-func gemmVector(*gemmArgs, int)            { panic("unreachable") }
-func laneGemmVector(*gemmArgs, int)        { panic("unreachable") }
-func butterflyVector(*cellArgs, int)       { panic("unreachable") }
-func mulAddVector(*cellArgs, int)          { panic("unreachable") }
-func sumLanesVector(*sumArgs, int)         { panic("unreachable") }
-func diagonalVector(*diagonalArgs, int)    { panic("unreachable") }
-func pickVector(*pickArgs, int)            { panic("unreachable") }
-func placeVector(*pickArgs, int)           { panic("unreachable") }
-func wavesVector(*waveArgs, int)           { panic("unreachable") }
-func gatherVector(*gatherArgs, int)        { panic("unreachable") }
-func distancesVector(*pairArgs, int)       { panic("unreachable") }
-func longPotentialsVector(*pairArgs, int)  { panic("unreachable") }
-func shortPotentialsVector(*pairArgs, int) { panic("unreachable") }
-func longValuesVector(*pairArgs, int)      { panic("unreachable") }
-func shortValuesVector(*pairArgs, int)     { panic("unreachable") }
-func dampValuesVector(*pairArgs, int)      { panic("unreachable") }
-func chargeSumsVector(*pairArgs, int)      { panic("unreachable") }
-func derivativeSumsVector(*pairArgs, int)  { panic("unreachable") }
+// Without assembly, vector is false and these are never called.
+
+func gemmVector(*gemmArgs, int)            {}
+func laneGemmVector(*gemmArgs, int)        {}
+func butterflyVector(*cellArgs, int)       {}
+func mulAddVector(*cellArgs, int)          {}
+func sumLanesVector(*sumArgs, int)         {}
+func diagonalVector(*diagonalArgs, int)    {}
+func pickVector(*pickArgs, int)            {}
+func placeVector(*pickArgs, int)           {}
+func wavesVector(*waveArgs, int)           {}
+func gatherVector(*gatherArgs, int)        {}
+func distancesVector(*pairArgs, int)       {}
+func longPotentialsVector(*pairArgs, int)  {}
+func shortPotentialsVector(*pairArgs, int) {}
+func longValuesVector(*pairArgs, int)      {}
+func shortValuesVector(*pairArgs, int)     {}
+func dampValuesVector(*pairArgs, int)      {}
+func chargeSumsVector(*pairArgs, int)      {}
+func derivativeSumsVector(*pairArgs, int)  {}

@@ -7,7 +7,7 @@
 
 // func waves32(args *waveArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·waves32(SB), $1056-8
+TEXT ·waves32(SB), $800-8
 	MOVQ args+0(FP), AX
 	LEAQ 31(SP), CX
 	ANDQ $-32, CX
@@ -18,596 +18,483 @@ TEXT ·waves32(SB), $1056-8
 	JMP  done1
 
 case2:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
-	VCVTPD2PSX   X9, X9
-	VBROADCASTSS X9, Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant0<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
+	VCVTPD2PSX   X6, X6
+	VBROADCASTSS X6, Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VMOVUPS      Y3, 992(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMOVUPS      Y8, Y14
+	LEAQ         736(CX), DX
+	LEAQ         736(CX), BX
+	LEAQ         736(CX), SI
+	LEAQ         736(CX), CX
+	MOVQ         waveArgs_table+0(AX), DI
+	MOVQ         $+0, R8
+	MOVQ         waveArgs_points+0(AX), R9
 
 loop4:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y0
+	MOVQ         waveArgs_x+0(AX), R10
+	VBROADCASTSS (R10)(R8*4), Y0
 	VADDPS       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y1
+	MOVQ         waveArgs_y+0(AX), R10
+	VBROADCASTSS (R10)(R8*4), Y1
 	VADDPS       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y2
+	MOVQ         waveArgs_z+0(AX), R10
+	VBROADCASTSS (R10)(R8*4), Y2
 	VADDPS       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+3
-	JL           done6
+	MOVQ         waveArgs_dirs+0(AX), R10
+	MOVQ         DI, R11
+	MOVQ         waveArgs_groups+0(AX), R12
 
 loop5:
-	VMOVUPS     992(CX), Y3
-	VMOVUPS     992(CX), Y4
-	VMOVUPS     992(CX), Y5
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 96(DI), Y0, Y4
-	VFMADD231PS 192(DI), Y0, Y5
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 128(DI), Y1, Y4
-	VFMADD231PS 224(DI), Y1, Y5
-	VFMADD231PS 64(DI), Y2, Y3
-	VFMADD231PS 160(DI), Y2, Y4
-	VFMADD231PS 256(DI), Y2, Y5
-	VADDPS      constant0<>+0(SB), Y3, Y6
-	VADDPS      constant0<>+0(SB), Y4, Y7
-	VADDPS      constant0<>+0(SB), Y5, Y8
-	VSUBPS      constant0<>+0(SB), Y6, Y9
-	VSUBPS      constant0<>+0(SB), Y7, Y10
-	VSUBPS      constant0<>+0(SB), Y8, Y11
-	VSUBPS      Y9, Y3, Y3
-	VSUBPS      Y10, Y4, Y4
-	VSUBPS      Y11, Y5, Y5
-	VMULPS      Y3, Y3, Y3
-	VPSLLD      $0x1f, Y6, Y6
-	VMULPS      Y4, Y4, Y4
+	VMOVUPS     Y13, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
 	VPSLLD      $0x1f, Y7, Y7
-	VMULPS      Y5, Y5, Y5
-	VPSLLD      $0x1f, Y8, Y8
-	VMOVUPS     Y15, Y9
-	VMOVUPS     Y15, Y10
-	VMOVUPS     Y15, Y11
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y14, Y4, Y10
-	VFMADD213PS Y14, Y5, Y11
-	VFMADD213PS Y13, Y3, Y9
-	VFMADD213PS Y13, Y4, Y10
-	VFMADD213PS Y13, Y5, Y11
-	VFMADD213PS Y12, Y3, Y9
-	VFMADD213PS Y12, Y4, Y10
-	VFMADD213PS Y12, Y5, Y11
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	VXORPS      Y8, Y11, Y11
-	VMOVUPS     Y11, 64(R8)
-	ADDQ        $+288, DI
-	ADDQ        $+96, R8
-	SUBQ        $+3, R9
-	CMPQ        R9, $+3
-	JGE         loop5
-
-done6:
-	CMPQ R9, $+1
-	JL   done8
-
-loop7:
-	VMOVUPS     992(CX), Y3
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 64(DI), Y2, Y3
-	VADDPS      constant0<>+0(SB), Y3, Y6
-	VSUBPS      constant0<>+0(SB), Y6, Y9
-	VSUBPS      Y9, Y3, Y3
-	VMULPS      Y3, Y3, Y3
-	VPSLLD      $0x1f, Y6, Y6
-	VMOVUPS     Y15, Y9
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y13, Y3, Y9
-	VFMADD213PS Y12, Y3, Y9
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	ADDQ        $+96, DI
-	ADDQ        $+32, R8
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y14, Y5
+	VFMADD231PS (R10), Y0, Y5
+	VFMADD231PS 32(R10), Y1, Y5
+	VFMADD231PS 64(R10), Y2, Y5
+	LEAQ        (R11), CX
+	ADDQ        $+96, R10
+	ADDQ        $+32, R11
+	SUBQ        $+1, R12
+	JG          loop5
+	ADDQ        waveArgs_stride+0(AX), DI
+	INCQ        R8
 	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop7
-
-done8:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop4
-	JMP  done1
+	JG          loop4
+	VMOVUPS     Y13, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y13, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y13, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y13, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	JMP         done1
 
 case3:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
-	VCVTPD2PSX   X9, X9
-	VBROADCASTSS X9, Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant0<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
+	VCVTPD2PSX   X6, X6
+	VBROADCASTSS X6, Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VBROADCASTSD 32(DX), Y4
-	VCVTPD2PSX   X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y4, 992(CX)
-	VMOVUPS      Y3, 960(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD 32(DX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, Y14
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VCVTPD2PSX   X8, X8
+	VBROADCASTSS X8, Y8
+	VMOVUPS      Y8, Y15
+	LEAQ         736(CX), DX
+	LEAQ         736(CX), BX
+	LEAQ         736(CX), SI
+	LEAQ         736(CX), CX
+	MOVQ         waveArgs_table+0(AX), DI
+	MOVQ         $+0, R8
+	MOVQ         waveArgs_points+0(AX), R9
 
-loop9:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y0
+loop6:
+	MOVQ         waveArgs_x+0(AX), R10
+	VBROADCASTSS (R10)(R8*4), Y0
 	VADDPS       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y1
+	MOVQ         waveArgs_y+0(AX), R10
+	VBROADCASTSS (R10)(R8*4), Y1
 	VADDPS       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y2
+	MOVQ         waveArgs_z+0(AX), R10
+	VBROADCASTSS (R10)(R8*4), Y2
 	VADDPS       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+3
-	JL           done11
+	MOVQ         waveArgs_dirs+0(AX), R10
+	MOVQ         DI, R11
+	MOVQ         waveArgs_groups+0(AX), R12
 
-loop10:
-	VMOVUPS     960(CX), Y3
-	VMOVUPS     960(CX), Y4
-	VMOVUPS     960(CX), Y5
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 96(DI), Y0, Y4
-	VFMADD231PS 192(DI), Y0, Y5
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 128(DI), Y1, Y4
-	VFMADD231PS 224(DI), Y1, Y5
-	VFMADD231PS 64(DI), Y2, Y3
-	VFMADD231PS 160(DI), Y2, Y4
-	VFMADD231PS 256(DI), Y2, Y5
-	VADDPS      constant0<>+0(SB), Y3, Y6
-	VADDPS      constant0<>+0(SB), Y4, Y7
-	VADDPS      constant0<>+0(SB), Y5, Y8
-	VSUBPS      constant0<>+0(SB), Y6, Y9
-	VSUBPS      constant0<>+0(SB), Y7, Y10
-	VSUBPS      constant0<>+0(SB), Y8, Y11
-	VSUBPS      Y9, Y3, Y3
-	VSUBPS      Y10, Y4, Y4
-	VSUBPS      Y11, Y5, Y5
-	VMULPS      Y3, Y3, Y3
-	VPSLLD      $0x1f, Y6, Y6
-	VMULPS      Y4, Y4, Y4
+loop7:
+	VMOVUPS     Y14, Y8
+	VFMADD213PS Y13, Y6, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
 	VPSLLD      $0x1f, Y7, Y7
-	VMULPS      Y5, Y5, Y5
-	VPSLLD      $0x1f, Y8, Y8
-	VMOVUPS     992(CX), Y9
-	VMOVUPS     992(CX), Y10
-	VMOVUPS     992(CX), Y11
-	VFMADD213PS Y15, Y3, Y9
-	VFMADD213PS Y15, Y4, Y10
-	VFMADD213PS Y15, Y5, Y11
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y14, Y4, Y10
-	VFMADD213PS Y14, Y5, Y11
-	VFMADD213PS Y13, Y3, Y9
-	VFMADD213PS Y13, Y4, Y10
-	VFMADD213PS Y13, Y5, Y11
-	VFMADD213PS Y12, Y3, Y9
-	VFMADD213PS Y12, Y4, Y10
-	VFMADD213PS Y12, Y5, Y11
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	VXORPS      Y8, Y11, Y11
-	VMOVUPS     Y11, 64(R8)
-	ADDQ        $+288, DI
-	ADDQ        $+96, R8
-	SUBQ        $+3, R9
-	CMPQ        R9, $+3
-	JGE         loop10
-
-done11:
-	CMPQ R9, $+1
-	JL   done13
-
-loop12:
-	VMOVUPS     960(CX), Y3
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 64(DI), Y2, Y3
-	VADDPS      constant0<>+0(SB), Y3, Y6
-	VSUBPS      constant0<>+0(SB), Y6, Y9
-	VSUBPS      Y9, Y3, Y3
-	VMULPS      Y3, Y3, Y3
-	VPSLLD      $0x1f, Y6, Y6
-	VMOVUPS     992(CX), Y9
-	VFMADD213PS Y15, Y3, Y9
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y13, Y3, Y9
-	VFMADD213PS Y12, Y3, Y9
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	ADDQ        $+96, DI
-	ADDQ        $+32, R8
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y15, Y5
+	VFMADD231PS (R10), Y0, Y5
+	VFMADD231PS 32(R10), Y1, Y5
+	VFMADD231PS 64(R10), Y2, Y5
+	LEAQ        (R11), CX
+	ADDQ        $+96, R10
+	ADDQ        $+32, R11
+	SUBQ        $+1, R12
+	JG          loop7
+	ADDQ        waveArgs_stride+0(AX), DI
+	INCQ        R8
 	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop12
-
-done13:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop9
+	JG          loop6
+	VMOVUPS     Y14, Y8
+	VFMADD213PS Y13, Y6, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y14, Y8
+	VFMADD213PS Y13, Y6, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y14, Y8
+	VFMADD213PS Y13, Y6, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
+	VMOVUPS     Y14, Y8
+	VFMADD213PS Y13, Y6, Y8
+	VFMADD213PS Y12, Y6, Y8
+	VFMADD213PS Y11, Y6, Y8
+	VFMADD213PS Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPS      Y9, Y3, Y7
+	VSUBPS      Y9, Y7, Y8
+	VSUBPS      Y8, Y3, Y3
+	VMULPS      Y3, Y3, Y6
+	VPSLLD      $0x1f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        CX, SI
 
 done1:
 	CMPQ waveArgs_expTerms+0(AX), $+5
-	JE   case15
+	JE   case9
 	CMPQ waveArgs_expTerms+0(AX), $+7
-	JE   case16
-	JMP  done14
+	JE   case10
+	JMP  done8
 
-case15:
-	VBROADCASTSD waveArgs_rate+0(AX), Y12
-	VCVTPD2PSX   X12, X12
-	VBROADCASTSS X12, Y12
-	MOVQ         waveArgs_exp+0(AX), DX
-	VBROADCASTSD (DX), Y3
+case9:
+	VBROADCASTSD waveArgs_rate+0(AX), Y6
+	VCVTPD2PSX   X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         waveArgs_exp+0(AX), CX
+	VBROADCASTSD (CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y7
+	VBROADCASTSD 8(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y8
+	VBROADCASTSD 16(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y9
+	VBROADCASTSD 24(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y10
+	VBROADCASTSD 32(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y11
+	MOVQ         waveArgs_table+0(AX), CX
+	MOVQ         $+0, DX
+	MOVQ         waveArgs_points+0(AX), BX
+
+loop11:
+	MOVQ         waveArgs_x+0(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y0
+	VADDPS       Y0, Y0, Y0
+	MOVQ         waveArgs_y+0(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y1
+	VADDPS       Y1, Y1, Y1
+	MOVQ         waveArgs_z+0(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y2
+	VADDPS       Y2, Y2, Y2
+	MOVQ         waveArgs_dirs+0(AX), SI
+	MOVQ         CX, DI
+	MOVQ         waveArgs_groups+0(AX), R8
+
+loop12:
+	VXORPS      Y3, Y3, Y3
+	VFMADD231PS (SI), Y0, Y3
+	VFMADD231PS 32(SI), Y1, Y3
+	VFMADD231PS 64(SI), Y2, Y3
+	VMULPS      Y6, Y3, Y3
+	VMAXPS      constant1<>+0(SB), Y3, Y3
+	VMINPS      constant2<>+0(SB), Y3, Y3
+	VADDPS      constant3<>+0(SB), Y3, Y4
+	VSUBPS      constant3<>+0(SB), Y4, Y5
+	VSUBPS      Y5, Y3, Y3
+	VMOVUPS     Y11, Y5
+	VFMADD213PS Y10, Y3, Y5
+	VFMADD213PS Y9, Y3, Y5
+	VFMADD213PS Y8, Y3, Y5
+	VFMADD213PS Y7, Y3, Y5
+	VPSLLD      $0x17, Y4, Y4
+	VMULPS      Y4, Y5, Y5
+	VMULPS      (DI), Y5, Y5
+	VMOVUPS     Y5, (DI)
+	ADDQ        $+96, SI
+	ADDQ        $+32, DI
+	SUBQ        $+1, R8
+	JG          loop12
+	ADDQ        waveArgs_stride+0(AX), CX
+	INCQ        DX
+	SUBQ        $+1, BX
+	JG          loop11
+	JMP         done8
+
+case10:
+	VBROADCASTSD waveArgs_rate+0(AX), Y6
+	VCVTPD2PSX   X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         waveArgs_exp+0(AX), CX
+	VBROADCASTSD (CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y7
+	VBROADCASTSD 8(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y8
+	VBROADCASTSD 16(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y9
+	VBROADCASTSD 24(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y10
+	VBROADCASTSD 32(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y11
+	VBROADCASTSD 40(CX), Y3
+	VCVTPD2PSX   X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      Y3, Y12
+	VBROADCASTSD 48(CX), Y3
 	VCVTPD2PSX   X3, X3
 	VBROADCASTSS X3, Y3
 	VMOVUPS      Y3, Y13
-	VBROADCASTSD 8(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, Y14
-	VBROADCASTSD 16(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, Y15
-	VBROADCASTSD 24(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, 992(CX)
-	VBROADCASTSD 32(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, 960(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	MOVQ         waveArgs_table+0(AX), CX
+	MOVQ         $+0, DX
+	MOVQ         waveArgs_points+0(AX), BX
 
-loop17:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y0
+loop13:
+	MOVQ         waveArgs_x+0(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y0
 	VADDPS       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y1
+	MOVQ         waveArgs_y+0(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y1
 	VADDPS       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y2
+	MOVQ         waveArgs_z+0(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y2
 	VADDPS       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+3
-	JL           done19
+	MOVQ         waveArgs_dirs+0(AX), SI
+	MOVQ         CX, DI
+	MOVQ         waveArgs_groups+0(AX), R8
 
-loop18:
+loop14:
 	VXORPS      Y3, Y3, Y3
-	VXORPS      Y4, Y4, Y4
-	VXORPS      Y5, Y5, Y5
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 96(DI), Y0, Y4
-	VFMADD231PS 192(DI), Y0, Y5
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 128(DI), Y1, Y4
-	VFMADD231PS 224(DI), Y1, Y5
-	VFMADD231PS 64(DI), Y2, Y3
-	VFMADD231PS 160(DI), Y2, Y4
-	VFMADD231PS 256(DI), Y2, Y5
-	VMULPS      Y12, Y3, Y3
-	VMULPS      Y12, Y4, Y4
-	VMULPS      Y12, Y5, Y5
+	VFMADD231PS (SI), Y0, Y3
+	VFMADD231PS 32(SI), Y1, Y3
+	VFMADD231PS 64(SI), Y2, Y3
+	VMULPS      Y6, Y3, Y3
 	VMAXPS      constant1<>+0(SB), Y3, Y3
 	VMINPS      constant2<>+0(SB), Y3, Y3
-	VMAXPS      constant1<>+0(SB), Y4, Y4
-	VMINPS      constant2<>+0(SB), Y4, Y4
-	VMAXPS      constant1<>+0(SB), Y5, Y5
-	VMINPS      constant2<>+0(SB), Y5, Y5
-	VADDPS      constant3<>+0(SB), Y3, Y6
-	VADDPS      constant3<>+0(SB), Y4, Y7
-	VADDPS      constant3<>+0(SB), Y5, Y8
-	VSUBPS      constant3<>+0(SB), Y6, Y9
-	VSUBPS      constant3<>+0(SB), Y7, Y10
-	VSUBPS      constant3<>+0(SB), Y8, Y11
-	VSUBPS      Y9, Y3, Y3
-	VSUBPS      Y10, Y4, Y4
-	VSUBPS      Y11, Y5, Y5
-	VMOVUPS     960(CX), Y9
-	VMOVUPS     960(CX), Y10
-	VMOVUPS     960(CX), Y11
-	VFMADD213PS 992(CX), Y3, Y9
-	VFMADD213PS 992(CX), Y4, Y10
-	VFMADD213PS 992(CX), Y5, Y11
-	VFMADD213PS Y15, Y3, Y9
-	VFMADD213PS Y15, Y4, Y10
-	VFMADD213PS Y15, Y5, Y11
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y14, Y4, Y10
-	VFMADD213PS Y14, Y5, Y11
-	VFMADD213PS Y13, Y3, Y9
-	VFMADD213PS Y13, Y4, Y10
-	VFMADD213PS Y13, Y5, Y11
-	VPSLLD      $0x17, Y6, Y6
-	VMULPS      Y6, Y9, Y9
-	VPSLLD      $0x17, Y7, Y7
-	VMULPS      Y7, Y10, Y10
-	VPSLLD      $0x17, Y8, Y8
-	VMULPS      Y8, Y11, Y11
-	VMULPS      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VMULPS      32(R8), Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	VMULPS      64(R8), Y11, Y11
-	VMOVUPS     Y11, 64(R8)
-	ADDQ        $+288, DI
-	ADDQ        $+96, R8
-	SUBQ        $+3, R9
-	CMPQ        R9, $+3
-	JGE         loop18
+	VADDPS      constant3<>+0(SB), Y3, Y4
+	VSUBPS      constant3<>+0(SB), Y4, Y5
+	VSUBPS      Y5, Y3, Y3
+	VMOVUPS     Y13, Y5
+	VFMADD213PS Y12, Y3, Y5
+	VFMADD213PS Y11, Y3, Y5
+	VFMADD213PS Y10, Y3, Y5
+	VFMADD213PS Y9, Y3, Y5
+	VFMADD213PS Y8, Y3, Y5
+	VFMADD213PS Y7, Y3, Y5
+	VPSLLD      $0x17, Y4, Y4
+	VMULPS      Y4, Y5, Y5
+	VMULPS      (DI), Y5, Y5
+	VMOVUPS     Y5, (DI)
+	ADDQ        $+96, SI
+	ADDQ        $+32, DI
+	SUBQ        $+1, R8
+	JG          loop14
+	ADDQ        waveArgs_stride+0(AX), CX
+	INCQ        DX
+	SUBQ        $+1, BX
+	JG          loop13
 
-done19:
-	CMPQ R9, $+1
-	JL   done21
-
-loop20:
-	VXORPS      Y3, Y3, Y3
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 64(DI), Y2, Y3
-	VMULPS      Y12, Y3, Y3
-	VMAXPS      constant1<>+0(SB), Y3, Y3
-	VMINPS      constant2<>+0(SB), Y3, Y3
-	VADDPS      constant3<>+0(SB), Y3, Y6
-	VSUBPS      constant3<>+0(SB), Y6, Y9
-	VSUBPS      Y9, Y3, Y3
-	VMOVUPS     960(CX), Y9
-	VFMADD213PS 992(CX), Y3, Y9
-	VFMADD213PS Y15, Y3, Y9
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y13, Y3, Y9
-	VPSLLD      $0x17, Y6, Y6
-	VMULPS      Y6, Y9, Y9
-	VMULPS      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	ADDQ        $+96, DI
-	ADDQ        $+32, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop20
-
-done21:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop17
-	JMP  done14
-
-case16:
-	VBROADCASTSD waveArgs_rate+0(AX), Y12
-	VCVTPD2PSX   X12, X12
-	VBROADCASTSS X12, Y12
-	MOVQ         waveArgs_exp+0(AX), DX
-	VBROADCASTSD (DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, Y13
-	VBROADCASTSD 8(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, Y14
-	VBROADCASTSD 16(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, Y15
-	VBROADCASTSD 24(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, 992(CX)
-	VBROADCASTSD 32(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, 960(CX)
-	VBROADCASTSD 40(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, 928(CX)
-	VBROADCASTSD 48(DX), Y3
-	VCVTPD2PSX   X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVUPS      Y3, 896(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
-
-loop22:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y0
-	VADDPS       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y1
-	VADDPS       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y2
-	VADDPS       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+3
-	JL           done24
-
-loop23:
-	VXORPS      Y3, Y3, Y3
-	VXORPS      Y4, Y4, Y4
-	VXORPS      Y5, Y5, Y5
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 96(DI), Y0, Y4
-	VFMADD231PS 192(DI), Y0, Y5
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 128(DI), Y1, Y4
-	VFMADD231PS 224(DI), Y1, Y5
-	VFMADD231PS 64(DI), Y2, Y3
-	VFMADD231PS 160(DI), Y2, Y4
-	VFMADD231PS 256(DI), Y2, Y5
-	VMULPS      Y12, Y3, Y3
-	VMULPS      Y12, Y4, Y4
-	VMULPS      Y12, Y5, Y5
-	VMAXPS      constant1<>+0(SB), Y3, Y3
-	VMINPS      constant2<>+0(SB), Y3, Y3
-	VMAXPS      constant1<>+0(SB), Y4, Y4
-	VMINPS      constant2<>+0(SB), Y4, Y4
-	VMAXPS      constant1<>+0(SB), Y5, Y5
-	VMINPS      constant2<>+0(SB), Y5, Y5
-	VADDPS      constant3<>+0(SB), Y3, Y6
-	VADDPS      constant3<>+0(SB), Y4, Y7
-	VADDPS      constant3<>+0(SB), Y5, Y8
-	VSUBPS      constant3<>+0(SB), Y6, Y9
-	VSUBPS      constant3<>+0(SB), Y7, Y10
-	VSUBPS      constant3<>+0(SB), Y8, Y11
-	VSUBPS      Y9, Y3, Y3
-	VSUBPS      Y10, Y4, Y4
-	VSUBPS      Y11, Y5, Y5
-	VMOVUPS     896(CX), Y9
-	VMOVUPS     896(CX), Y10
-	VMOVUPS     896(CX), Y11
-	VFMADD213PS 928(CX), Y3, Y9
-	VFMADD213PS 928(CX), Y4, Y10
-	VFMADD213PS 928(CX), Y5, Y11
-	VFMADD213PS 960(CX), Y3, Y9
-	VFMADD213PS 960(CX), Y4, Y10
-	VFMADD213PS 960(CX), Y5, Y11
-	VFMADD213PS 992(CX), Y3, Y9
-	VFMADD213PS 992(CX), Y4, Y10
-	VFMADD213PS 992(CX), Y5, Y11
-	VFMADD213PS Y15, Y3, Y9
-	VFMADD213PS Y15, Y4, Y10
-	VFMADD213PS Y15, Y5, Y11
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y14, Y4, Y10
-	VFMADD213PS Y14, Y5, Y11
-	VFMADD213PS Y13, Y3, Y9
-	VFMADD213PS Y13, Y4, Y10
-	VFMADD213PS Y13, Y5, Y11
-	VPSLLD      $0x17, Y6, Y6
-	VMULPS      Y6, Y9, Y9
-	VPSLLD      $0x17, Y7, Y7
-	VMULPS      Y7, Y10, Y10
-	VPSLLD      $0x17, Y8, Y8
-	VMULPS      Y8, Y11, Y11
-	VMULPS      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VMULPS      32(R8), Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	VMULPS      64(R8), Y11, Y11
-	VMOVUPS     Y11, 64(R8)
-	ADDQ        $+288, DI
-	ADDQ        $+96, R8
-	SUBQ        $+3, R9
-	CMPQ        R9, $+3
-	JGE         loop23
-
-done24:
-	CMPQ R9, $+1
-	JL   done26
-
-loop25:
-	VXORPS      Y3, Y3, Y3
-	VFMADD231PS (DI), Y0, Y3
-	VFMADD231PS 32(DI), Y1, Y3
-	VFMADD231PS 64(DI), Y2, Y3
-	VMULPS      Y12, Y3, Y3
-	VMAXPS      constant1<>+0(SB), Y3, Y3
-	VMINPS      constant2<>+0(SB), Y3, Y3
-	VADDPS      constant3<>+0(SB), Y3, Y6
-	VSUBPS      constant3<>+0(SB), Y6, Y9
-	VSUBPS      Y9, Y3, Y3
-	VMOVUPS     896(CX), Y9
-	VFMADD213PS 928(CX), Y3, Y9
-	VFMADD213PS 960(CX), Y3, Y9
-	VFMADD213PS 992(CX), Y3, Y9
-	VFMADD213PS Y15, Y3, Y9
-	VFMADD213PS Y14, Y3, Y9
-	VFMADD213PS Y13, Y3, Y9
-	VPSLLD      $0x17, Y6, Y6
-	VMULPS      Y6, Y9, Y9
-	VMULPS      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	ADDQ        $+96, DI
-	ADDQ        $+32, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop25
-
-done26:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop22
-
-done14:
+done8:
 	VZEROUPPER
 	RET
 
@@ -653,7 +540,7 @@ GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
 // func waves64(args *waveArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·waves64(SB), $1056-8
+TEXT ·waves64(SB), $800-8
 	MOVQ args+0(FP), AX
 	LEAQ 31(SP), CX
 	ANDQ $-32, CX
@@ -672,589 +559,1413 @@ TEXT ·waves64(SB), $1056-8
 	JMP  done1
 
 case2:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant4<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VMOVUPS      Y3, 992(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VMOVUPS      Y8, Y14
+	LEAQ         736(CX), DX
+	LEAQ         736(CX), BX
+	LEAQ         736(CX), SI
+	LEAQ         736(CX), DI
+	MOVQ         waveArgs_table+0(AX), R8
+	MOVQ         $+0, R9
+	MOVQ         waveArgs_points+0(AX), R10
 
 loop8:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
+	MOVQ         waveArgs_x+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y0
 	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
+	MOVQ         waveArgs_y+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y1
 	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
+	MOVQ         waveArgs_z+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y2
 	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done10
+	MOVQ         waveArgs_dirs+0(AX), R11
+	MOVQ         R8, R12
+	MOVQ         waveArgs_groups+0(AX), R13
 
 loop9:
-	VMOVUPS     992(CX), Y3
-	VMOVUPS     992(CX), Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VADDPD      constant4<>+0(SB), Y3, Y6
-	VADDPD      constant4<>+0(SB), Y4, Y7
-	VSUBPD      constant4<>+0(SB), Y6, Y9
-	VSUBPD      constant4<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMULPD      Y3, Y3, Y3
-	VPSLLQ      $0x3f, Y6, Y6
-	VMULPD      Y4, Y4, Y4
+	VMOVUPS     Y13, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
 	VPSLLQ      $0x3f, Y7, Y7
-	VMOVUPS     Y15, Y9
-	VMOVUPS     Y15, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VFMADD213PD Y12, Y3, Y9
-	VFMADD213PD Y12, Y4, Y10
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop9
-
-done10:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop8
-	JMP  done1
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y14, Y5
+	VFMADD231PD (R11), Y0, Y5
+	VFMADD231PD 64(R11), Y1, Y5
+	VFMADD231PD 128(R11), Y2, Y5
+	LEAQ        (R12), DI
+	VMOVUPS     Y13, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y14, Y5
+	VFMADD231PD 32(R11), Y0, Y5
+	VFMADD231PD 96(R11), Y1, Y5
+	VFMADD231PD 160(R11), Y2, Y5
+	LEAQ        32(R12), DI
+	ADDQ        $+192, R11
+	ADDQ        $+64, R12
+	SUBQ        $+1, R13
+	JG          loop9
+	ADDQ        waveArgs_stride+0(AX), R8
+	INCQ        R9
+	SUBQ        $+1, R10
+	JG          loop8
+	VMOVUPS     Y13, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y13, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y13, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y13, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	JMP         done1
 
 case3:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant4<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VBROADCASTSD 32(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 992(CX)
-	VMOVUPS      Y3, 960(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD 32(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y14
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VMOVUPS      Y8, Y15
+	LEAQ         736(CX), DX
+	LEAQ         736(CX), BX
+	LEAQ         736(CX), SI
+	LEAQ         736(CX), DI
+	MOVQ         waveArgs_table+0(AX), R8
+	MOVQ         $+0, R9
+	MOVQ         waveArgs_points+0(AX), R10
+
+loop10:
+	MOVQ         waveArgs_x+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y0
+	VADDPD       Y0, Y0, Y0
+	MOVQ         waveArgs_y+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	VADDPD       Y1, Y1, Y1
+	MOVQ         waveArgs_z+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y2
+	VADDPD       Y2, Y2, Y2
+	MOVQ         waveArgs_dirs+0(AX), R11
+	MOVQ         R8, R12
+	MOVQ         waveArgs_groups+0(AX), R13
 
 loop11:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
-	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
-	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
-	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done13
-
-loop12:
-	VMOVUPS     960(CX), Y3
-	VMOVUPS     960(CX), Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VADDPD      constant4<>+0(SB), Y3, Y6
-	VADDPD      constant4<>+0(SB), Y4, Y7
-	VSUBPD      constant4<>+0(SB), Y6, Y9
-	VSUBPD      constant4<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMULPD      Y3, Y3, Y3
-	VPSLLQ      $0x3f, Y6, Y6
-	VMULPD      Y4, Y4, Y4
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
 	VPSLLQ      $0x3f, Y7, Y7
-	VMOVUPS     992(CX), Y9
-	VMOVUPS     992(CX), Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VFMADD213PD Y12, Y3, Y9
-	VFMADD213PD Y12, Y4, Y10
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop12
-
-done13:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop11
-	JMP  done1
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y15, Y5
+	VFMADD231PD (R11), Y0, Y5
+	VFMADD231PD 64(R11), Y1, Y5
+	VFMADD231PD 128(R11), Y2, Y5
+	LEAQ        (R12), DI
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y15, Y5
+	VFMADD231PD 32(R11), Y0, Y5
+	VFMADD231PD 96(R11), Y1, Y5
+	VFMADD231PD 160(R11), Y2, Y5
+	LEAQ        32(R12), DI
+	ADDQ        $+192, R11
+	ADDQ        $+64, R12
+	SUBQ        $+1, R13
+	JG          loop11
+	ADDQ        waveArgs_stride+0(AX), R8
+	INCQ        R9
+	SUBQ        $+1, R10
+	JG          loop10
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	JMP         done1
 
 case4:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant4<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VBROADCASTSD 32(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 992(CX)
-	VBROADCASTSD 40(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 960(CX)
-	VMOVUPS      Y3, 928(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD 32(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y14
+	VBROADCASTSD 40(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y15
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VMOVUPS      Y8, 736(CX)
+	LEAQ         704(CX), DX
+	LEAQ         704(CX), BX
+	LEAQ         704(CX), SI
+	LEAQ         704(CX), DI
+	MOVQ         waveArgs_table+0(AX), R8
+	MOVQ         $+0, R9
+	MOVQ         waveArgs_points+0(AX), R10
 
-loop14:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
+loop12:
+	MOVQ         waveArgs_x+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y0
 	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
+	MOVQ         waveArgs_y+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y1
 	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
+	MOVQ         waveArgs_z+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y2
 	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done16
+	MOVQ         waveArgs_dirs+0(AX), R11
+	MOVQ         R8, R12
+	MOVQ         waveArgs_groups+0(AX), R13
 
-loop15:
-	VMOVUPS     928(CX), Y3
-	VMOVUPS     928(CX), Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VADDPD      constant4<>+0(SB), Y3, Y6
-	VADDPD      constant4<>+0(SB), Y4, Y7
-	VSUBPD      constant4<>+0(SB), Y6, Y9
-	VSUBPD      constant4<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMULPD      Y3, Y3, Y3
-	VPSLLQ      $0x3f, Y6, Y6
-	VMULPD      Y4, Y4, Y4
+loop13:
+	VMOVUPS     Y15, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
 	VPSLLQ      $0x3f, Y7, Y7
-	VMOVUPS     960(CX), Y9
-	VMOVUPS     960(CX), Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VFMADD213PD Y12, Y3, Y9
-	VFMADD213PD Y12, Y4, Y10
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop15
-
-done16:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop14
-	JMP  done1
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     736(CX), Y5
+	VFMADD231PD (R11), Y0, Y5
+	VFMADD231PD 64(R11), Y1, Y5
+	VFMADD231PD 128(R11), Y2, Y5
+	LEAQ        (R12), DI
+	VMOVUPS     Y15, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     736(CX), Y5
+	VFMADD231PD 32(R11), Y0, Y5
+	VFMADD231PD 96(R11), Y1, Y5
+	VFMADD231PD 160(R11), Y2, Y5
+	LEAQ        32(R12), DI
+	ADDQ        $+192, R11
+	ADDQ        $+64, R12
+	SUBQ        $+1, R13
+	JG          loop13
+	ADDQ        waveArgs_stride+0(AX), R8
+	INCQ        R9
+	SUBQ        $+1, R10
+	JG          loop12
+	VMOVUPS     Y15, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y15, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y15, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     Y15, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	JMP         done1
 
 case5:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant4<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VBROADCASTSD 32(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 992(CX)
-	VBROADCASTSD 40(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 960(CX)
-	VBROADCASTSD 48(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 928(CX)
-	VMOVUPS      Y3, 896(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD 32(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y14
+	VBROADCASTSD 40(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y15
+	VBROADCASTSD 48(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, 736(CX)
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VMOVUPS      Y8, 704(CX)
+	LEAQ         672(CX), DX
+	LEAQ         672(CX), BX
+	LEAQ         672(CX), SI
+	LEAQ         672(CX), DI
+	MOVQ         waveArgs_table+0(AX), R8
+	MOVQ         $+0, R9
+	MOVQ         waveArgs_points+0(AX), R10
 
-loop17:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
+loop14:
+	MOVQ         waveArgs_x+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y0
 	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
+	MOVQ         waveArgs_y+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y1
 	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
+	MOVQ         waveArgs_z+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y2
 	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done19
+	MOVQ         waveArgs_dirs+0(AX), R11
+	MOVQ         R8, R12
+	MOVQ         waveArgs_groups+0(AX), R13
 
-loop18:
-	VMOVUPS     896(CX), Y3
-	VMOVUPS     896(CX), Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VADDPD      constant4<>+0(SB), Y3, Y6
-	VADDPD      constant4<>+0(SB), Y4, Y7
-	VSUBPD      constant4<>+0(SB), Y6, Y9
-	VSUBPD      constant4<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMULPD      Y3, Y3, Y3
-	VPSLLQ      $0x3f, Y6, Y6
-	VMULPD      Y4, Y4, Y4
+loop15:
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
 	VPSLLQ      $0x3f, Y7, Y7
-	VMOVUPS     928(CX), Y9
-	VMOVUPS     928(CX), Y10
-	VFMADD213PD 960(CX), Y3, Y9
-	VFMADD213PD 960(CX), Y4, Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VFMADD213PD Y12, Y3, Y9
-	VFMADD213PD Y12, Y4, Y10
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop18
-
-done19:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop17
-	JMP  done1
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     704(CX), Y5
+	VFMADD231PD (R11), Y0, Y5
+	VFMADD231PD 64(R11), Y1, Y5
+	VFMADD231PD 128(R11), Y2, Y5
+	LEAQ        (R12), DI
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     704(CX), Y5
+	VFMADD231PD 32(R11), Y0, Y5
+	VFMADD231PD 96(R11), Y1, Y5
+	VFMADD231PD 160(R11), Y2, Y5
+	LEAQ        32(R12), DI
+	ADDQ        $+192, R11
+	ADDQ        $+64, R12
+	SUBQ        $+1, R13
+	JG          loop15
+	ADDQ        waveArgs_stride+0(AX), R8
+	INCQ        R9
+	SUBQ        $+1, R10
+	JG          loop14
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	JMP         done1
 
 case6:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant4<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VBROADCASTSD 32(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 992(CX)
-	VBROADCASTSD 40(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 960(CX)
-	VBROADCASTSD 48(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 928(CX)
-	VBROADCASTSD 56(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 896(CX)
-	VMOVUPS      Y3, 864(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD 32(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y14
+	VBROADCASTSD 40(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y15
+	VBROADCASTSD 48(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, 736(CX)
+	VBROADCASTSD 56(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, 704(CX)
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VMOVUPS      Y8, 672(CX)
+	LEAQ         640(CX), DX
+	LEAQ         640(CX), BX
+	LEAQ         640(CX), SI
+	LEAQ         640(CX), DI
+	MOVQ         waveArgs_table+0(AX), R8
+	MOVQ         $+0, R9
+	MOVQ         waveArgs_points+0(AX), R10
 
-loop20:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
+loop16:
+	MOVQ         waveArgs_x+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y0
 	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
+	MOVQ         waveArgs_y+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y1
 	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
+	MOVQ         waveArgs_z+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y2
 	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done22
+	MOVQ         waveArgs_dirs+0(AX), R11
+	MOVQ         R8, R12
+	MOVQ         waveArgs_groups+0(AX), R13
 
-loop21:
-	VMOVUPS     864(CX), Y3
-	VMOVUPS     864(CX), Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VADDPD      constant4<>+0(SB), Y3, Y6
-	VADDPD      constant4<>+0(SB), Y4, Y7
-	VSUBPD      constant4<>+0(SB), Y6, Y9
-	VSUBPD      constant4<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMULPD      Y3, Y3, Y3
-	VPSLLQ      $0x3f, Y6, Y6
-	VMULPD      Y4, Y4, Y4
+loop17:
+	VMOVUPS     704(CX), Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
 	VPSLLQ      $0x3f, Y7, Y7
-	VMOVUPS     896(CX), Y9
-	VMOVUPS     896(CX), Y10
-	VFMADD213PD 928(CX), Y3, Y9
-	VFMADD213PD 928(CX), Y4, Y10
-	VFMADD213PD 960(CX), Y3, Y9
-	VFMADD213PD 960(CX), Y4, Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VFMADD213PD Y12, Y3, Y9
-	VFMADD213PD Y12, Y4, Y10
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop21
-
-done22:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop20
-	JMP  done1
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     672(CX), Y5
+	VFMADD231PD (R11), Y0, Y5
+	VFMADD231PD 64(R11), Y1, Y5
+	VFMADD231PD 128(R11), Y2, Y5
+	LEAQ        (R12), DI
+	VMOVUPS     704(CX), Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     672(CX), Y5
+	VFMADD231PD 32(R11), Y0, Y5
+	VFMADD231PD 96(R11), Y1, Y5
+	VFMADD231PD 160(R11), Y2, Y5
+	LEAQ        32(R12), DI
+	ADDQ        $+192, R11
+	ADDQ        $+64, R12
+	SUBQ        $+1, R13
+	JG          loop17
+	ADDQ        waveArgs_stride+0(AX), R8
+	INCQ        R9
+	SUBQ        $+1, R10
+	JG          loop16
+	VMOVUPS     704(CX), Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     704(CX), Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     704(CX), Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     704(CX), Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	JMP         done1
 
 case7:
-	VBROADCASTSD waveArgs_phase+0(AX), Y3
-	VBROADCASTSD waveArgs_lead+0(AX), Y9
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      constant4<>+0(SB), Y9
+	VBROADCASTSD waveArgs_lead+0(AX), Y6
 	MOVQ         waveArgs_cos+0(AX), DX
-	VBROADCASTSD (DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y12
-	VBROADCASTSD 8(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y13
-	VBROADCASTSD 16(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y14
-	VBROADCASTSD 24(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, Y15
-	VBROADCASTSD 32(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 992(CX)
-	VBROADCASTSD 40(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 960(CX)
-	VBROADCASTSD 48(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 928(CX)
-	VBROADCASTSD 56(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 896(CX)
-	VBROADCASTSD 64(DX), Y4
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      Y4, 864(CX)
-	VMOVUPS      Y3, 832(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y10
+	VBROADCASTSD 8(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y11
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y12
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y13
+	VBROADCASTSD 32(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y14
+	VBROADCASTSD 40(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, Y15
+	VBROADCASTSD 48(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, 736(CX)
+	VBROADCASTSD 56(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, 704(CX)
+	VBROADCASTSD 64(DX), Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, 672(CX)
+	VBROADCASTSD waveArgs_phase+0(AX), Y8
+	VMOVUPS      Y8, 640(CX)
+	LEAQ         608(CX), DX
+	LEAQ         608(CX), BX
+	LEAQ         608(CX), SI
+	LEAQ         608(CX), DI
+	MOVQ         waveArgs_table+0(AX), R8
+	MOVQ         $+0, R9
+	MOVQ         waveArgs_points+0(AX), R10
 
-loop23:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
+loop18:
+	MOVQ         waveArgs_x+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y0
 	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
+	MOVQ         waveArgs_y+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y1
 	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
+	MOVQ         waveArgs_z+0(AX), R11
+	VBROADCASTSD (R11)(R9*8), Y2
 	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done25
+	MOVQ         waveArgs_dirs+0(AX), R11
+	MOVQ         R8, R12
+	MOVQ         waveArgs_groups+0(AX), R13
 
-loop24:
-	VMOVUPS     832(CX), Y3
-	VMOVUPS     832(CX), Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VADDPD      constant4<>+0(SB), Y3, Y6
-	VADDPD      constant4<>+0(SB), Y4, Y7
-	VSUBPD      constant4<>+0(SB), Y6, Y9
-	VSUBPD      constant4<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMULPD      Y3, Y3, Y3
-	VPSLLQ      $0x3f, Y6, Y6
-	VMULPD      Y4, Y4, Y4
+loop19:
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y6, Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
 	VPSLLQ      $0x3f, Y7, Y7
-	VMOVUPS     864(CX), Y9
-	VMOVUPS     864(CX), Y10
-	VFMADD213PD 896(CX), Y3, Y9
-	VFMADD213PD 896(CX), Y4, Y10
-	VFMADD213PD 928(CX), Y3, Y9
-	VFMADD213PD 928(CX), Y4, Y10
-	VFMADD213PD 960(CX), Y3, Y9
-	VFMADD213PD 960(CX), Y4, Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VFMADD213PD Y12, Y3, Y9
-	VFMADD213PD Y12, Y4, Y10
-	VXORPS      Y6, Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VXORPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop24
-
-done25:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop23
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     640(CX), Y5
+	VFMADD231PD (R11), Y0, Y5
+	VFMADD231PD 64(R11), Y1, Y5
+	VFMADD231PD 128(R11), Y2, Y5
+	LEAQ        (R12), DI
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y6, Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     640(CX), Y5
+	VFMADD231PD 32(R11), Y0, Y5
+	VFMADD231PD 96(R11), Y1, Y5
+	VFMADD231PD 160(R11), Y2, Y5
+	LEAQ        32(R12), DI
+	ADDQ        $+192, R11
+	ADDQ        $+64, R12
+	SUBQ        $+1, R13
+	JG          loop19
+	ADDQ        waveArgs_stride+0(AX), R8
+	INCQ        R9
+	SUBQ        $+1, R10
+	JG          loop18
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y6, Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y6, Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y6, Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y6, Y8
+	VFMADD213PD 736(CX), Y6, Y8
+	VFMADD213PD Y15, Y6, Y8
+	VFMADD213PD Y14, Y6, Y8
+	VFMADD213PD Y13, Y6, Y8
+	VFMADD213PD Y12, Y6, Y8
+	VFMADD213PD Y11, Y6, Y8
+	VFMADD213PD Y10, Y6, Y8
+	VXORPS      Y7, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VADDPD      Y9, Y3, Y7
+	VSUBPD      Y9, Y7, Y8
+	VSUBPD      Y8, Y3, Y3
+	VMULPD      Y3, Y3, Y6
+	VPSLLQ      $0x3f, Y7, Y7
+	VMOVUPS     Y4, Y3
+	VMOVUPS     Y5, Y4
+	MOVQ        BX, DX
+	MOVQ        SI, BX
+	MOVQ        DI, SI
 
 done1:
 	CMPQ waveArgs_expTerms+0(AX), $+5
-	JE   case27
+	JE   case21
 	CMPQ waveArgs_expTerms+0(AX), $+7
-	JE   case28
+	JE   case22
 	CMPQ waveArgs_expTerms+0(AX), $+9
-	JE   case29
+	JE   case23
 	CMPQ waveArgs_expTerms+0(AX), $+12
-	JE   case30
-	JMP  done26
+	JE   case24
+	JMP  done20
 
-case27:
-	VBROADCASTSD waveArgs_rate+0(AX), Y12
+case21:
+	VBROADCASTSD waveArgs_rate+0(AX), Y9
+	MOVQ         waveArgs_exp+0(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMOVUPS      Y3, Y10
+	VBROADCASTSD 8(CX), Y3
+	VMOVUPS      Y3, Y11
+	VBROADCASTSD 16(CX), Y3
+	VMOVUPS      Y3, Y12
+	VBROADCASTSD 24(CX), Y3
+	VMOVUPS      Y3, Y13
+	VBROADCASTSD 32(CX), Y3
+	VMOVUPS      Y3, Y14
+	MOVQ         waveArgs_table+0(AX), CX
+	MOVQ         $+0, DX
+	MOVQ         waveArgs_points+0(AX), BX
+
+loop25:
+	MOVQ         waveArgs_x+0(AX), SI
+	VBROADCASTSD (SI)(DX*8), Y0
+	VADDPD       Y0, Y0, Y0
+	MOVQ         waveArgs_y+0(AX), SI
+	VBROADCASTSD (SI)(DX*8), Y1
+	VADDPD       Y1, Y1, Y1
+	MOVQ         waveArgs_z+0(AX), SI
+	VBROADCASTSD (SI)(DX*8), Y2
+	VADDPD       Y2, Y2, Y2
+	MOVQ         waveArgs_dirs+0(AX), SI
+	MOVQ         CX, DI
+	MOVQ         waveArgs_groups+0(AX), R8
+
+loop26:
+	VXORPS      Y3, Y3, Y3
+	VFMADD231PD (SI), Y0, Y3
+	VFMADD231PD 64(SI), Y1, Y3
+	VFMADD231PD 128(SI), Y2, Y3
+	VMULPD      Y9, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VFMADD231PD 32(SI), Y0, Y4
+	VFMADD231PD 96(SI), Y1, Y4
+	VFMADD231PD 160(SI), Y2, Y4
+	VMULPD      Y9, Y4, Y4
+	VMAXPD      constant5<>+0(SB), Y3, Y3
+	VMINPD      constant6<>+0(SB), Y3, Y3
+	VMAXPD      constant5<>+0(SB), Y4, Y4
+	VMINPD      constant6<>+0(SB), Y4, Y4
+	VADDPD      constant7<>+0(SB), Y3, Y5
+	VADDPD      constant7<>+0(SB), Y4, Y6
+	VSUBPD      constant7<>+0(SB), Y5, Y7
+	VSUBPD      constant7<>+0(SB), Y6, Y8
+	VSUBPD      Y7, Y3, Y3
+	VSUBPD      Y8, Y4, Y4
+	VMOVUPS     Y14, Y7
+	VMOVUPS     Y14, Y8
+	VFMADD213PD Y13, Y3, Y7
+	VFMADD213PD Y13, Y4, Y8
+	VFMADD213PD Y12, Y3, Y7
+	VFMADD213PD Y12, Y4, Y8
+	VFMADD213PD Y11, Y3, Y7
+	VFMADD213PD Y11, Y4, Y8
+	VFMADD213PD Y10, Y3, Y7
+	VFMADD213PD Y10, Y4, Y8
+	VPSLLQ      $0x34, Y5, Y5
+	VMULPD      Y5, Y7, Y7
+	VPSLLQ      $0x34, Y6, Y6
+	VMULPD      Y6, Y8, Y8
+	VMULPD      (DI), Y7, Y7
+	VMOVUPS     Y7, (DI)
+	VMULPD      32(DI), Y8, Y8
+	VMOVUPS     Y8, 32(DI)
+	ADDQ        $+192, SI
+	ADDQ        $+64, DI
+	SUBQ        $+1, R8
+	JG          loop26
+	ADDQ        waveArgs_stride+0(AX), CX
+	INCQ        DX
+	SUBQ        $+1, BX
+	JG          loop25
+	JMP         done20
+
+case22:
+	VBROADCASTSD waveArgs_rate+0(AX), Y9
 	MOVQ         waveArgs_exp+0(AX), DX
 	VBROADCASTSD (DX), Y3
-	VMOVUPS      Y3, Y13
+	VMOVUPS      Y3, Y10
 	VBROADCASTSD 8(DX), Y3
-	VMOVUPS      Y3, Y14
+	VMOVUPS      Y3, Y11
 	VBROADCASTSD 16(DX), Y3
-	VMOVUPS      Y3, Y15
+	VMOVUPS      Y3, Y12
 	VBROADCASTSD 24(DX), Y3
-	VMOVUPS      Y3, 992(CX)
+	VMOVUPS      Y3, Y13
 	VBROADCASTSD 32(DX), Y3
-	VMOVUPS      Y3, 960(CX)
+	VMOVUPS      Y3, Y14
+	VBROADCASTSD 40(DX), Y3
+	VMOVUPS      Y3, Y15
+	VBROADCASTSD 48(DX), Y3
+	VMOVUPS      Y3, 736(CX)
+	MOVQ         waveArgs_table+0(AX), DX
+	MOVQ         $+0, BX
+	MOVQ         waveArgs_points+0(AX), SI
+
+loop27:
+	MOVQ         waveArgs_x+0(AX), DI
+	VBROADCASTSD (DI)(BX*8), Y0
+	VADDPD       Y0, Y0, Y0
+	MOVQ         waveArgs_y+0(AX), DI
+	VBROADCASTSD (DI)(BX*8), Y1
+	VADDPD       Y1, Y1, Y1
+	MOVQ         waveArgs_z+0(AX), DI
+	VBROADCASTSD (DI)(BX*8), Y2
+	VADDPD       Y2, Y2, Y2
+	MOVQ         waveArgs_dirs+0(AX), DI
+	MOVQ         DX, R8
+	MOVQ         waveArgs_groups+0(AX), R9
+
+loop28:
+	VXORPS      Y3, Y3, Y3
+	VFMADD231PD (DI), Y0, Y3
+	VFMADD231PD 64(DI), Y1, Y3
+	VFMADD231PD 128(DI), Y2, Y3
+	VMULPD      Y9, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VFMADD231PD 32(DI), Y0, Y4
+	VFMADD231PD 96(DI), Y1, Y4
+	VFMADD231PD 160(DI), Y2, Y4
+	VMULPD      Y9, Y4, Y4
+	VMAXPD      constant5<>+0(SB), Y3, Y3
+	VMINPD      constant6<>+0(SB), Y3, Y3
+	VMAXPD      constant5<>+0(SB), Y4, Y4
+	VMINPD      constant6<>+0(SB), Y4, Y4
+	VADDPD      constant7<>+0(SB), Y3, Y5
+	VADDPD      constant7<>+0(SB), Y4, Y6
+	VSUBPD      constant7<>+0(SB), Y5, Y7
+	VSUBPD      constant7<>+0(SB), Y6, Y8
+	VSUBPD      Y7, Y3, Y3
+	VSUBPD      Y8, Y4, Y4
+	VMOVUPS     736(CX), Y7
+	VMOVUPS     736(CX), Y8
+	VFMADD213PD Y15, Y3, Y7
+	VFMADD213PD Y15, Y4, Y8
+	VFMADD213PD Y14, Y3, Y7
+	VFMADD213PD Y14, Y4, Y8
+	VFMADD213PD Y13, Y3, Y7
+	VFMADD213PD Y13, Y4, Y8
+	VFMADD213PD Y12, Y3, Y7
+	VFMADD213PD Y12, Y4, Y8
+	VFMADD213PD Y11, Y3, Y7
+	VFMADD213PD Y11, Y4, Y8
+	VFMADD213PD Y10, Y3, Y7
+	VFMADD213PD Y10, Y4, Y8
+	VPSLLQ      $0x34, Y5, Y5
+	VMULPD      Y5, Y7, Y7
+	VPSLLQ      $0x34, Y6, Y6
+	VMULPD      Y6, Y8, Y8
+	VMULPD      (R8), Y7, Y7
+	VMOVUPS     Y7, (R8)
+	VMULPD      32(R8), Y8, Y8
+	VMOVUPS     Y8, 32(R8)
+	ADDQ        $+192, DI
+	ADDQ        $+64, R8
+	SUBQ        $+1, R9
+	JG          loop28
+	ADDQ        waveArgs_stride+0(AX), DX
+	INCQ        BX
+	SUBQ        $+1, SI
+	JG          loop27
+	JMP         done20
+
+case23:
+	VBROADCASTSD waveArgs_rate+0(AX), Y9
+	MOVQ         waveArgs_exp+0(AX), DX
+	VBROADCASTSD (DX), Y3
+	VMOVUPS      Y3, Y10
+	VBROADCASTSD 8(DX), Y3
+	VMOVUPS      Y3, Y11
+	VBROADCASTSD 16(DX), Y3
+	VMOVUPS      Y3, Y12
+	VBROADCASTSD 24(DX), Y3
+	VMOVUPS      Y3, Y13
+	VBROADCASTSD 32(DX), Y3
+	VMOVUPS      Y3, Y14
+	VBROADCASTSD 40(DX), Y3
+	VMOVUPS      Y3, Y15
+	VBROADCASTSD 48(DX), Y3
+	VMOVUPS      Y3, 736(CX)
+	VBROADCASTSD 56(DX), Y3
+	VMOVUPS      Y3, 704(CX)
+	VBROADCASTSD 64(DX), Y3
+	VMOVUPS      Y3, 672(CX)
+	MOVQ         waveArgs_table+0(AX), DX
+	MOVQ         $+0, BX
+	MOVQ         waveArgs_points+0(AX), SI
+
+loop29:
+	MOVQ         waveArgs_x+0(AX), DI
+	VBROADCASTSD (DI)(BX*8), Y0
+	VADDPD       Y0, Y0, Y0
+	MOVQ         waveArgs_y+0(AX), DI
+	VBROADCASTSD (DI)(BX*8), Y1
+	VADDPD       Y1, Y1, Y1
+	MOVQ         waveArgs_z+0(AX), DI
+	VBROADCASTSD (DI)(BX*8), Y2
+	VADDPD       Y2, Y2, Y2
+	MOVQ         waveArgs_dirs+0(AX), DI
+	MOVQ         DX, R8
+	MOVQ         waveArgs_groups+0(AX), R9
+
+loop30:
+	VXORPS      Y3, Y3, Y3
+	VFMADD231PD (DI), Y0, Y3
+	VFMADD231PD 64(DI), Y1, Y3
+	VFMADD231PD 128(DI), Y2, Y3
+	VMULPD      Y9, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VFMADD231PD 32(DI), Y0, Y4
+	VFMADD231PD 96(DI), Y1, Y4
+	VFMADD231PD 160(DI), Y2, Y4
+	VMULPD      Y9, Y4, Y4
+	VMAXPD      constant5<>+0(SB), Y3, Y3
+	VMINPD      constant6<>+0(SB), Y3, Y3
+	VMAXPD      constant5<>+0(SB), Y4, Y4
+	VMINPD      constant6<>+0(SB), Y4, Y4
+	VADDPD      constant7<>+0(SB), Y3, Y5
+	VADDPD      constant7<>+0(SB), Y4, Y6
+	VSUBPD      constant7<>+0(SB), Y5, Y7
+	VSUBPD      constant7<>+0(SB), Y6, Y8
+	VSUBPD      Y7, Y3, Y3
+	VSUBPD      Y8, Y4, Y4
+	VMOVUPS     672(CX), Y7
+	VMOVUPS     672(CX), Y8
+	VFMADD213PD 704(CX), Y3, Y7
+	VFMADD213PD 704(CX), Y4, Y8
+	VFMADD213PD 736(CX), Y3, Y7
+	VFMADD213PD 736(CX), Y4, Y8
+	VFMADD213PD Y15, Y3, Y7
+	VFMADD213PD Y15, Y4, Y8
+	VFMADD213PD Y14, Y3, Y7
+	VFMADD213PD Y14, Y4, Y8
+	VFMADD213PD Y13, Y3, Y7
+	VFMADD213PD Y13, Y4, Y8
+	VFMADD213PD Y12, Y3, Y7
+	VFMADD213PD Y12, Y4, Y8
+	VFMADD213PD Y11, Y3, Y7
+	VFMADD213PD Y11, Y4, Y8
+	VFMADD213PD Y10, Y3, Y7
+	VFMADD213PD Y10, Y4, Y8
+	VPSLLQ      $0x34, Y5, Y5
+	VMULPD      Y5, Y7, Y7
+	VPSLLQ      $0x34, Y6, Y6
+	VMULPD      Y6, Y8, Y8
+	VMULPD      (R8), Y7, Y7
+	VMOVUPS     Y7, (R8)
+	VMULPD      32(R8), Y8, Y8
+	VMOVUPS     Y8, 32(R8)
+	ADDQ        $+192, DI
+	ADDQ        $+64, R8
+	SUBQ        $+1, R9
+	JG          loop30
+	ADDQ        waveArgs_stride+0(AX), DX
+	INCQ        BX
+	SUBQ        $+1, SI
+	JG          loop29
+	JMP         done20
+
+case24:
+	VBROADCASTSD waveArgs_rate+0(AX), Y9
+	MOVQ         waveArgs_exp+0(AX), DX
+	VBROADCASTSD (DX), Y3
+	VMOVUPS      Y3, Y10
+	VBROADCASTSD 8(DX), Y3
+	VMOVUPS      Y3, Y11
+	VBROADCASTSD 16(DX), Y3
+	VMOVUPS      Y3, Y12
+	VBROADCASTSD 24(DX), Y3
+	VMOVUPS      Y3, Y13
+	VBROADCASTSD 32(DX), Y3
+	VMOVUPS      Y3, Y14
+	VBROADCASTSD 40(DX), Y3
+	VMOVUPS      Y3, Y15
+	VBROADCASTSD 48(DX), Y3
+	VMOVUPS      Y3, 736(CX)
+	VBROADCASTSD 56(DX), Y3
+	VMOVUPS      Y3, 704(CX)
+	VBROADCASTSD 64(DX), Y3
+	VMOVUPS      Y3, 672(CX)
+	VBROADCASTSD 72(DX), Y3
+	VMOVUPS      Y3, 640(CX)
+	VBROADCASTSD 80(DX), Y3
+	VMOVUPS      Y3, 608(CX)
+	VBROADCASTSD 88(DX), Y3
+	VMOVUPS      Y3, 576(CX)
 	MOVQ         waveArgs_table+0(AX), DX
 	MOVQ         $+0, BX
 	MOVQ         waveArgs_points+0(AX), SI
@@ -1272,368 +1983,70 @@ loop31:
 	MOVQ         waveArgs_dirs+0(AX), DI
 	MOVQ         DX, R8
 	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done33
 
 loop32:
 	VXORPS      Y3, Y3, Y3
-	VXORPS      Y4, Y4, Y4
 	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
 	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
 	VFMADD231PD 128(DI), Y2, Y3
+	VMULPD      Y9, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VFMADD231PD 32(DI), Y0, Y4
+	VFMADD231PD 96(DI), Y1, Y4
 	VFMADD231PD 160(DI), Y2, Y4
-	VMULPD      Y12, Y3, Y3
-	VMULPD      Y12, Y4, Y4
+	VMULPD      Y9, Y4, Y4
 	VMAXPD      constant5<>+0(SB), Y3, Y3
 	VMINPD      constant6<>+0(SB), Y3, Y3
 	VMAXPD      constant5<>+0(SB), Y4, Y4
 	VMINPD      constant6<>+0(SB), Y4, Y4
-	VADDPD      constant7<>+0(SB), Y3, Y6
-	VADDPD      constant7<>+0(SB), Y4, Y7
-	VSUBPD      constant7<>+0(SB), Y6, Y9
-	VSUBPD      constant7<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMOVUPS     960(CX), Y9
-	VMOVUPS     960(CX), Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
+	VADDPD      constant7<>+0(SB), Y3, Y5
+	VADDPD      constant7<>+0(SB), Y4, Y6
+	VSUBPD      constant7<>+0(SB), Y5, Y7
+	VSUBPD      constant7<>+0(SB), Y6, Y8
+	VSUBPD      Y7, Y3, Y3
+	VSUBPD      Y8, Y4, Y4
+	VMOVUPS     576(CX), Y7
+	VMOVUPS     576(CX), Y8
+	VFMADD213PD 608(CX), Y3, Y7
+	VFMADD213PD 608(CX), Y4, Y8
+	VFMADD213PD 640(CX), Y3, Y7
+	VFMADD213PD 640(CX), Y4, Y8
+	VFMADD213PD 672(CX), Y3, Y7
+	VFMADD213PD 672(CX), Y4, Y8
+	VFMADD213PD 704(CX), Y3, Y7
+	VFMADD213PD 704(CX), Y4, Y8
+	VFMADD213PD 736(CX), Y3, Y7
+	VFMADD213PD 736(CX), Y4, Y8
+	VFMADD213PD Y15, Y3, Y7
+	VFMADD213PD Y15, Y4, Y8
+	VFMADD213PD Y14, Y3, Y7
+	VFMADD213PD Y14, Y4, Y8
+	VFMADD213PD Y13, Y3, Y7
+	VFMADD213PD Y13, Y4, Y8
+	VFMADD213PD Y12, Y3, Y7
+	VFMADD213PD Y12, Y4, Y8
+	VFMADD213PD Y11, Y3, Y7
+	VFMADD213PD Y11, Y4, Y8
+	VFMADD213PD Y10, Y3, Y7
+	VFMADD213PD Y10, Y4, Y8
+	VPSLLQ      $0x34, Y5, Y5
+	VMULPD      Y5, Y7, Y7
 	VPSLLQ      $0x34, Y6, Y6
-	VMULPD      Y6, Y9, Y9
-	VPSLLQ      $0x34, Y7, Y7
-	VMULPD      Y7, Y10, Y10
-	VMULPD      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VMULPD      32(R8), Y10, Y10
-	VMOVUPS     Y10, 32(R8)
+	VMULPD      Y6, Y8, Y8
+	VMULPD      (R8), Y7, Y7
+	VMOVUPS     Y7, (R8)
+	VMULPD      32(R8), Y8, Y8
+	VMOVUPS     Y8, 32(R8)
 	ADDQ        $+192, DI
 	ADDQ        $+64, R8
 	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop32
+	JG          loop32
+	ADDQ        waveArgs_stride+0(AX), DX
+	INCQ        BX
+	SUBQ        $+1, SI
+	JG          loop31
 
-done33:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop31
-	JMP  done26
-
-case28:
-	VBROADCASTSD waveArgs_rate+0(AX), Y12
-	MOVQ         waveArgs_exp+0(AX), DX
-	VBROADCASTSD (DX), Y3
-	VMOVUPS      Y3, Y13
-	VBROADCASTSD 8(DX), Y3
-	VMOVUPS      Y3, Y14
-	VBROADCASTSD 16(DX), Y3
-	VMOVUPS      Y3, Y15
-	VBROADCASTSD 24(DX), Y3
-	VMOVUPS      Y3, 992(CX)
-	VBROADCASTSD 32(DX), Y3
-	VMOVUPS      Y3, 960(CX)
-	VBROADCASTSD 40(DX), Y3
-	VMOVUPS      Y3, 928(CX)
-	VBROADCASTSD 48(DX), Y3
-	VMOVUPS      Y3, 896(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
-
-loop34:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
-	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
-	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
-	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done36
-
-loop35:
-	VXORPS      Y3, Y3, Y3
-	VXORPS      Y4, Y4, Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VMULPD      Y12, Y3, Y3
-	VMULPD      Y12, Y4, Y4
-	VMAXPD      constant5<>+0(SB), Y3, Y3
-	VMINPD      constant6<>+0(SB), Y3, Y3
-	VMAXPD      constant5<>+0(SB), Y4, Y4
-	VMINPD      constant6<>+0(SB), Y4, Y4
-	VADDPD      constant7<>+0(SB), Y3, Y6
-	VADDPD      constant7<>+0(SB), Y4, Y7
-	VSUBPD      constant7<>+0(SB), Y6, Y9
-	VSUBPD      constant7<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMOVUPS     896(CX), Y9
-	VMOVUPS     896(CX), Y10
-	VFMADD213PD 928(CX), Y3, Y9
-	VFMADD213PD 928(CX), Y4, Y10
-	VFMADD213PD 960(CX), Y3, Y9
-	VFMADD213PD 960(CX), Y4, Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VPSLLQ      $0x34, Y6, Y6
-	VMULPD      Y6, Y9, Y9
-	VPSLLQ      $0x34, Y7, Y7
-	VMULPD      Y7, Y10, Y10
-	VMULPD      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VMULPD      32(R8), Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop35
-
-done36:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop34
-	JMP  done26
-
-case29:
-	VBROADCASTSD waveArgs_rate+0(AX), Y12
-	MOVQ         waveArgs_exp+0(AX), DX
-	VBROADCASTSD (DX), Y3
-	VMOVUPS      Y3, Y13
-	VBROADCASTSD 8(DX), Y3
-	VMOVUPS      Y3, Y14
-	VBROADCASTSD 16(DX), Y3
-	VMOVUPS      Y3, Y15
-	VBROADCASTSD 24(DX), Y3
-	VMOVUPS      Y3, 992(CX)
-	VBROADCASTSD 32(DX), Y3
-	VMOVUPS      Y3, 960(CX)
-	VBROADCASTSD 40(DX), Y3
-	VMOVUPS      Y3, 928(CX)
-	VBROADCASTSD 48(DX), Y3
-	VMOVUPS      Y3, 896(CX)
-	VBROADCASTSD 56(DX), Y3
-	VMOVUPS      Y3, 864(CX)
-	VBROADCASTSD 64(DX), Y3
-	VMOVUPS      Y3, 832(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
-
-loop37:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
-	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
-	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
-	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done39
-
-loop38:
-	VXORPS      Y3, Y3, Y3
-	VXORPS      Y4, Y4, Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VMULPD      Y12, Y3, Y3
-	VMULPD      Y12, Y4, Y4
-	VMAXPD      constant5<>+0(SB), Y3, Y3
-	VMINPD      constant6<>+0(SB), Y3, Y3
-	VMAXPD      constant5<>+0(SB), Y4, Y4
-	VMINPD      constant6<>+0(SB), Y4, Y4
-	VADDPD      constant7<>+0(SB), Y3, Y6
-	VADDPD      constant7<>+0(SB), Y4, Y7
-	VSUBPD      constant7<>+0(SB), Y6, Y9
-	VSUBPD      constant7<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMOVUPS     832(CX), Y9
-	VMOVUPS     832(CX), Y10
-	VFMADD213PD 864(CX), Y3, Y9
-	VFMADD213PD 864(CX), Y4, Y10
-	VFMADD213PD 896(CX), Y3, Y9
-	VFMADD213PD 896(CX), Y4, Y10
-	VFMADD213PD 928(CX), Y3, Y9
-	VFMADD213PD 928(CX), Y4, Y10
-	VFMADD213PD 960(CX), Y3, Y9
-	VFMADD213PD 960(CX), Y4, Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VPSLLQ      $0x34, Y6, Y6
-	VMULPD      Y6, Y9, Y9
-	VPSLLQ      $0x34, Y7, Y7
-	VMULPD      Y7, Y10, Y10
-	VMULPD      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VMULPD      32(R8), Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop38
-
-done39:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop37
-	JMP  done26
-
-case30:
-	VBROADCASTSD waveArgs_rate+0(AX), Y12
-	MOVQ         waveArgs_exp+0(AX), DX
-	VBROADCASTSD (DX), Y3
-	VMOVUPS      Y3, Y13
-	VBROADCASTSD 8(DX), Y3
-	VMOVUPS      Y3, Y14
-	VBROADCASTSD 16(DX), Y3
-	VMOVUPS      Y3, Y15
-	VBROADCASTSD 24(DX), Y3
-	VMOVUPS      Y3, 992(CX)
-	VBROADCASTSD 32(DX), Y3
-	VMOVUPS      Y3, 960(CX)
-	VBROADCASTSD 40(DX), Y3
-	VMOVUPS      Y3, 928(CX)
-	VBROADCASTSD 48(DX), Y3
-	VMOVUPS      Y3, 896(CX)
-	VBROADCASTSD 56(DX), Y3
-	VMOVUPS      Y3, 864(CX)
-	VBROADCASTSD 64(DX), Y3
-	VMOVUPS      Y3, 832(CX)
-	VBROADCASTSD 72(DX), Y3
-	VMOVUPS      Y3, 800(CX)
-	VBROADCASTSD 80(DX), Y3
-	VMOVUPS      Y3, 768(CX)
-	VBROADCASTSD 88(DX), Y3
-	VMOVUPS      Y3, 736(CX)
-	MOVQ         waveArgs_table+0(AX), DX
-	MOVQ         $+0, BX
-	MOVQ         waveArgs_points+0(AX), SI
-
-loop40:
-	MOVQ         waveArgs_x+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y0
-	VADDPD       Y0, Y0, Y0
-	MOVQ         waveArgs_y+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y1
-	VADDPD       Y1, Y1, Y1
-	MOVQ         waveArgs_z+0(AX), DI
-	VBROADCASTSD (DI)(BX*8), Y2
-	VADDPD       Y2, Y2, Y2
-	MOVQ         waveArgs_dirs+0(AX), DI
-	MOVQ         DX, R8
-	MOVQ         waveArgs_groups+0(AX), R9
-	CMPQ         R9, $+1
-	JL           done42
-
-loop41:
-	VXORPS      Y3, Y3, Y3
-	VXORPS      Y4, Y4, Y4
-	VFMADD231PD (DI), Y0, Y3
-	VFMADD231PD 32(DI), Y0, Y4
-	VFMADD231PD 64(DI), Y1, Y3
-	VFMADD231PD 96(DI), Y1, Y4
-	VFMADD231PD 128(DI), Y2, Y3
-	VFMADD231PD 160(DI), Y2, Y4
-	VMULPD      Y12, Y3, Y3
-	VMULPD      Y12, Y4, Y4
-	VMAXPD      constant5<>+0(SB), Y3, Y3
-	VMINPD      constant6<>+0(SB), Y3, Y3
-	VMAXPD      constant5<>+0(SB), Y4, Y4
-	VMINPD      constant6<>+0(SB), Y4, Y4
-	VADDPD      constant7<>+0(SB), Y3, Y6
-	VADDPD      constant7<>+0(SB), Y4, Y7
-	VSUBPD      constant7<>+0(SB), Y6, Y9
-	VSUBPD      constant7<>+0(SB), Y7, Y10
-	VSUBPD      Y9, Y3, Y3
-	VSUBPD      Y10, Y4, Y4
-	VMOVUPS     736(CX), Y9
-	VMOVUPS     736(CX), Y10
-	VFMADD213PD 768(CX), Y3, Y9
-	VFMADD213PD 768(CX), Y4, Y10
-	VFMADD213PD 800(CX), Y3, Y9
-	VFMADD213PD 800(CX), Y4, Y10
-	VFMADD213PD 832(CX), Y3, Y9
-	VFMADD213PD 832(CX), Y4, Y10
-	VFMADD213PD 864(CX), Y3, Y9
-	VFMADD213PD 864(CX), Y4, Y10
-	VFMADD213PD 896(CX), Y3, Y9
-	VFMADD213PD 896(CX), Y4, Y10
-	VFMADD213PD 928(CX), Y3, Y9
-	VFMADD213PD 928(CX), Y4, Y10
-	VFMADD213PD 960(CX), Y3, Y9
-	VFMADD213PD 960(CX), Y4, Y10
-	VFMADD213PD 992(CX), Y3, Y9
-	VFMADD213PD 992(CX), Y4, Y10
-	VFMADD213PD Y15, Y3, Y9
-	VFMADD213PD Y15, Y4, Y10
-	VFMADD213PD Y14, Y3, Y9
-	VFMADD213PD Y14, Y4, Y10
-	VFMADD213PD Y13, Y3, Y9
-	VFMADD213PD Y13, Y4, Y10
-	VPSLLQ      $0x34, Y6, Y6
-	VMULPD      Y6, Y9, Y9
-	VPSLLQ      $0x34, Y7, Y7
-	VMULPD      Y7, Y10, Y10
-	VMULPD      (R8), Y9, Y9
-	VMOVUPS     Y9, (R8)
-	VMULPD      32(R8), Y10, Y10
-	VMOVUPS     Y10, 32(R8)
-	ADDQ        $+192, DI
-	ADDQ        $+64, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
-	JGE         loop41
-
-done42:
-	ADDQ waveArgs_stride+0(AX), DX
-	INCQ BX
-	SUBQ $+1, SI
-	JG   loop40
-
-done26:
+done20:
 	VZEROUPPER
 	RET
 

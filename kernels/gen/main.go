@@ -123,10 +123,10 @@ func %[1]sVector(args *%[2]s, size int) {
 // absentEntries lets the callers of the assembly compile where there is none.
 func absentEntries() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s//go:build !(%s)\n\npackage kernels\n\nconst vectorBytes = 32\n\n", banner, vectorTag)
+	fmt.Fprintf(&b, "%s//go:build !(%s)\n\npackage kernels\n\nconst vectorBytes = 32\n\n// Without assembly, vector is false and these are never called.\n\n", banner, vectorTag)
 	for _, f := range files {
 		for _, k := range f.kernels {
-			fmt.Fprintf(&b, "func %sVector(*%s, int) { panic(\"unreachable\") }\n", k.name, k.args)
+			fmt.Fprintf(&b, "func %sVector(*%s, int) {}\n", k.name, k.args)
 		}
 	}
 	return b.Bytes()

@@ -76,14 +76,6 @@ func (e *emitter) keep(src vec) op {
 	return m
 }
 
-// hold moves a constant to a register if one is free.
-func (e *emitter) hold(m mem) op {
-	if e.taken < vectorRegisters {
-		return e.loaded(m)
-	}
-	return m
-}
-
 // constant returns a vector in memory that repeats the values.
 func (e *emitter) constant(values ...float64) mem {
 	key := fmt.Sprint(e.size, values)

@@ -3,93 +3,99 @@ package main
 import "slices"
 
 // waves works in half turns: the cosine of the remainder is even, and the parity of the whole part gives its sign.
+// Damping is a second pass over the table.
 func waves(e *emitter) {
-	e.reserveSlots(32)
+	e.reserveSlots(24)
 	var cosTerms []int
 	for _, n := range e.variants(longTerms, singleLongTerms) {
 		cosTerms = append(cosTerms, (n+1)/2)
 	}
 	point := e.vectors(3)
-	t, whole, value := e.vectors(3), e.vectors(3), e.vectors(3)
-	if e.perGroup() > 1 {
-		t, whole, value = t[:2], whole[:2], value[:2]
-	}
-	e.choose(e.field("cosTerms"), slices.Compact(cosTerms), func(terms int) {
-		e.spread(e.field("phase"), t[0])
-		e.spread(e.field("lead"), value[0])
-		cos, phase := e.coefficients(e.field("cos"), terms, value[0], t[1]), e.keep(t[0])
-		rounder := e.constant(e.rounder())
-		eachWaveVector(e, point, len(t), func(dirs, table []mem) {
-			n := len(dirs)
-			for i := range n {
-				e.move(phase, t[i])
-			}
-			addScalarProducts(e, point, dirs, t)
-			e.split(rounder, t[:n], whole, value)
-			for i := range n {
-				e.mul(t[i], t[i], t[i])
-				e.paritySign(whole[i])
-			}
-			e.horner(cos, t[:n], value)
-			for i := range n {
-				e.VXORPS(whole[i], value[i], value[i])
-				e.move(value[i], table[i])
-			}
-		})
-	})
+	e.choose(e.field("cosTerms"), slices.Compact(cosTerms), func(terms int) { cosines(e, point, terms) })
 	e.choose(e.field("expTerms"), e.variants(expTerms, singleExpTerms), func(terms int) {
+		n := e.perGroup()
+		t, spare, value := e.vectors(n), e.vectors(n), e.vectors(n)
 		rate := e.parameter("rate")
 		exp := e.coefficients(e.field("exp"), terms, nil, t[0])
-		eachWaveVector(e, point, len(t), func(dirs, table []mem) {
-			n := len(dirs)
-			for _, v := range t[:n] {
+		eachWaveGroup(e, point, func(dirs, table gp) {
+			for i, v := range t {
 				e.VXORPS(v, v, v)
-			}
-			addScalarProducts(e, point, dirs, t)
-			for _, v := range t[:n] {
+				addScalarProduct(e, point, at(dirs, i*e.width), v)
 				e.mul(rate, v, v)
 			}
-			e.exp2(exp, t[:n], whole, value)
-			for i := range n {
-				e.mul(table[i], value[i], value[i])
-				e.move(value[i], table[i])
+			e.exp2(exp, t, spare, value)
+			for i, v := range value {
+				e.mul(at(table, i*e.width), v, v)
+				e.move(v, at(table, i*e.width))
 			}
 		})
 	})
 }
 
-func addScalarProducts(e *emitter, point []vec, dirs []mem, t []vec) {
-	for axis, coordinate := range point {
-		for i, dir := range dirs {
-			e.addMul(dir.Offset(axis*e.group()), coordinate, t[i])
+// cosines is a pipeline in registers that runs on from row to row: while one vector's polynomial is evaluated, the
+// next one's phase is reduced and a later one's scalar product is taken. What precedes the first vector
+// goes to a slot.
+func cosines(e *emitter, point []vec, terms int) {
+	const productLead = 3
+	products, state := e.zeros(productLead), e.zeros(2)
+	square, sign, value := state[0], state[1], e.vector()
+	rounder := e.loaded(e.constant(e.rounder()))
+	e.spread(e.field("lead"), square)
+	cos := e.coefficients(e.field("cos"), terms, square, value)
+	e.spread(e.field("phase"), value)
+	phase := e.keep(value)
+	// places holds the addresses of the vectors in the pipeline, oldest first.
+	places, sink := make([]gp, productLead+1), e.slot()
+	for i := range places {
+		places[i] = e.address(sink)
+	}
+	advance := func() {
+		e.horner(cos, []vec{square}, []vec{value})
+		e.VXORPS(sign, value, value)
+		e.move(value, at(places[0], 0))
+		e.split(rounder, products[:1], []vec{sign}, []vec{value})
+		e.mul(products[0], products[0], square)
+		e.paritySign(sign)
+		for i, later := range products[1:] {
+			e.move(later, products[i])
 		}
+		for i, later := range places[1:] {
+			e.MOVQ(later, places[i])
+		}
+	}
+	eachWaveGroup(e, point, func(dirs, table gp) {
+		for i := range e.perGroup() {
+			advance()
+			e.move(phase, products[productLead-1])
+			addScalarProduct(e, point, at(dirs, i*e.width), products[productLead-1])
+			e.LEAQ(at(table, i*e.width), places[productLead])
+		}
+	})
+	for range places {
+		advance()
 	}
 }
 
-// eachWaveVector loads twice each point and runs body on up to batch vectors of directions and of the table.
-func eachWaveVector(e *emitter, point []vec, batch int, body func(dirs, table []mem)) {
+func addScalarProduct(e *emitter, point []vec, dir mem, sum vec) {
+	for axis, coordinate := range point {
+		e.addMul(dir.Offset(axis*e.group()), coordinate, sum)
+	}
+}
+
+// eachWaveGroup loads twice each point, and runs body on each group of directions and its place in the table.
+func eachWaveGroup(e *emitter, point []vec, body func(dirs, table gp)) {
 	row, p := e.arg("table"), e.copyOf(imm(0))
 	e.repeat(e.arg("points"), 1, func() {
 		for axis, name := range []string{"x", "y", "z"} {
 			e.broadcast(indexed(e.arg(name), p, e.size), point[axis])
 			e.add(point[axis], point[axis], point[axis])
 		}
-		dir, out, left := e.arg("dirs"), e.copyOf(row), e.arg("groups")
-		for _, groups := range slices.Compact([]int{max(1, batch/e.perGroup()), 1}) {
-			e.while(left, groups, func() {
-				var dirs, table []mem
-				for i := range groups * e.perGroup() {
-					dirs = append(dirs, at(dir, i/e.perGroup()*3*e.group()+i%e.perGroup()*e.width))
-					table = append(table, at(out, i*e.width))
-				}
-				for i := 0; i < len(dirs); i += batch {
-					end := min(i+batch, len(dirs))
-					body(dirs[i:end], table[i:end])
-				}
-				e.ADDQ(imm(3*groups*e.group()), dir)
-				e.ADDQ(imm(groups*e.group()), out)
-			})
-		}
+		dirs, table := e.arg("dirs"), e.copyOf(row)
+		e.repeat(e.arg("groups"), 1, func() {
+			body(dirs, table)
+			e.ADDQ(imm(3*e.group()), dirs)
+			e.ADDQ(imm(e.group()), table)
+		})
 		e.ADDQ(e.field("stride"), row)
 		e.INCQ(p)
 	})
