@@ -114,11 +114,11 @@ func (m Meter) Pairs(w *Work, n float64, in, out int, double, short bool) {
 		value = UnitShort32
 	}
 	derivatives := in/4 + out/4
-	w[value.In(double)] += n * [...]float64{1, 1.3, 1.55}[derivatives]
+	w[value.In(double)] += n * [...]float64{1, 1.2, 1.2}[derivatives]
 	if m.Damped {
 		w[value.In(double)] += n * 0.5
 	}
-	w[UnitTerm32.In(double)] += n * m.RHS * [...]float64{1, 4, 10}[derivatives]
+	w[UnitTerm32.In(double)] += n * m.RHS * [...]float64{1, 4.5, 12}[derivatives]
 }
 
 // Leaves adds the work of aggregating or disaggregating leaves that hold so many points in all.
