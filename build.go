@@ -86,7 +86,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 		}
 		found, err := proof.measure(ctx, p, b.progress)
 		if err == nil && found <= safeShare*problem.Tol {
-			p.file.MeasuredError = found
+			p.file.MeasuredError = proof.worst
 			return p, nil
 		}
 		p.Close()
@@ -101,7 +101,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 		request.Double = request.Double || !(found < 0.9*before) && attempt > 1 || !(found < 1)
 		factor := 1e-3
 		if found < 1 {
-			factor = max(factor, min(0.6, firstShare*problem.Tol/found))
+			factor = max(factor, min(0.7, firstShare*problem.Tol/found))
 		}
 		request.Eps, before = max(request.Eps*factor, 1e-15), found
 	}

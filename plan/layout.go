@@ -99,7 +99,7 @@ func Components(vector bool) int {
 const (
 	singleRoundoff = 0x1p-24
 	// MinSingleEps is the least Method.Eps that float32 can serve.
-	MinSingleEps = 3e-6
+	MinSingleEps = 2e-6
 )
 
 // Kappa is the wavenumber times the edge of a level's boxes.

@@ -1,13 +1,15 @@
 package plan
 
 import (
+	"math"
+
 	"github.com/fmmplan/fmm/internal/octree"
 	"github.com/fmmplan/fmm/internal/operators"
 	"github.com/fmmplan/fmm/kernels"
 )
 
 // WorkVersion changes whenever the counting of work does, so that stored calibrations expire.
-const WorkVersion = 1
+const WorkVersion = 2
 
 // Meter counts the work of the elementary steps of a product.
 type Meter struct {
@@ -69,7 +71,7 @@ func (l *Layout) Work(t Task, rhs int) Work {
 		m.Links(&w, level, share*float64(len(lists.LinksOf(t.Items))))
 		operators := float64(offsets.count())
 		if level.Kind == Dense {
-			operators = min(operators, 20+operators/8) * float64(2*level.Order) * transferFill // mirror images share one
+			operators = min(operators, 20+operators/8) * float64(2*level.Order) * level.transferFill() // mirror images share one
 		}
 		w[UnitByte] += share * m.bytes(level) * (operators + m.RHS*float64(sources.count()+t.Items.Len()))
 	case Near:
@@ -80,8 +82,9 @@ func (l *Layout) Work(t Task, rhs int) Work {
 	return w
 }
 
-// transferFill is the mean cost of a compressed dense translation, as a share of a full one.
-const transferFill = 0.55
+// transferFill is the mean cost of a compressed dense translation, as a share of a full
+// one. The power is a fit to the factors that package operators finds.
+func (l Level) transferFill() float64 { return 0.7 * min(1, math.Pow(28/float64(l.Order), 0.42)) }
 
 // LeafEps is the accuracy of kernel values at the check points of a dense level,
 // whose errors the basis amplifies.
@@ -171,6 +174,6 @@ func (m Meter) Links(w *Work, l Level, n float64) {
 		w[UnitDiagonal32.In(m.Double)] += n * m.RHS * size
 		return
 	}
-	w[UnitDense32.In(m.Double)] += n * m.RHS * 4 * size * size * transferFill
+	w[UnitDense32.In(m.Double)] += n * m.RHS * 4 * size * size * l.transferFill()
 	w[UnitCopy] += n * m.RHS * (m.bytes(l)/2 + 16)
 }
