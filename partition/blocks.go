@@ -15,7 +15,7 @@ const (
 	leastGrain = 4e3
 	// blockLinks is how many translations a block should have. With fewer, each
 	// operator is fetched for few uses; with more, the sources fall out of cache.
-	blockLinks = 6000
+	blockLinks = 10000
 )
 
 // Blocks cuts the work of a layout into tasks of about grain nanoseconds, in an
@@ -33,10 +33,12 @@ func Blocks(l *plan.Layout, costs *plan.Costs, workers int, grain float64) []pla
 		case plan.Load, plan.Store: // nothing overlaps the start and the end
 			blocks = max(parts, min(float64(2*workers), parts*grain/leastGrain))
 		case plan.Translate:
+			// A batch must not shrink the blocks, or each operator would serve fewer boxes.
+			parts = max(parts/float64(2*l.Problem.RHS), min(parts, float64(8*workers)))
 			links := float64(len(l.Lists.Levels[whole.Level].Links))
 			blocks = max(math.Ceil(links/blockLinks), min(parts, float64(8*workers))/float64(whole.Rings.Len()))
 			if whole.Rings.Len() > 1 {
-				blocks = max(blocks, parts/float64(2*whole.Rings.Len()))
+				blocks = max(blocks, parts/float64(4*whole.Rings.Len()))
 			} else {
 				blocks = min(blocks, parts)
 			}

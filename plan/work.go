@@ -68,11 +68,13 @@ func (l *Layout) Work(t Task, rhs int) Work {
 		m.Moves(&w, level, l.Method.Levels[at-1], children, share, false)
 	case Translate:
 		sources, offsets := linked(lists, t.Items)
-		m.Links(&w, level, share*float64(len(lists.LinksOf(t.Items))))
-		operators := float64(offsets.count())
+		links, operators := share*float64(len(lists.LinksOf(t.Items))), float64(offsets.count())
 		if level.Kind == Dense {
 			operators = min(operators, 20+operators/8) * float64(2*level.Order) * level.transferFill() // mirror images share one
+		} else if operators > cachedOperators {
+			links *= 1.5 - 0.5*cachedOperators/operators
 		}
+		m.Links(&w, level, links)
 		w[UnitByte] += share * m.bytes(level) * (operators + m.RHS*float64(sources.count()+t.Items.Len()))
 	case Near:
 		for i := t.Items.Lo; i < t.Items.Hi; i++ {
@@ -81,6 +83,10 @@ func (l *Layout) Work(t Task, rhs int) Work {
 	}
 	return w
 }
+
+// cachedOperators is how many diagonal operators keep a direction in the
+// first-level cache. A top level can have more, which are then half as slow again.
+const cachedOperators = 320
 
 // transferFill is the mean cost of a compressed dense translation, as a share of a full
 // one. The power is a fit to the factors that package operators finds.
