@@ -43,14 +43,17 @@ func benchPairs[T Float](b *testing.B) {
 		{"short21x24", Charges, 21, 24, 1, 0.4, eps},
 		{"static", Charges, 20, 240, 1, 0, eps},
 		{"damped", Charges, 20, 240, 1, 3 + 1i, eps},
-		{"8rhs", Charges, 20, 240, 8, 3, eps},
+		{"3rhs", Charges, 20, 240, 3, 3, eps},
+		{"16rhs", Charges, 20, 240, 16, 3, eps},
+		{"16rhs21x64", Charges, 21, 64, 16, 3, eps},
+		{"allShort", Charges | Dipoles | Gradient, 20, 240, 1, 0.4, eps},
 		{"dipoles", Charges | Dipoles, 20, 240, 1, 3, eps},
 		{"gradient", Charges | Gradient, 20, 240, 1, 3, eps},
 		{"all", Charges | Dipoles | Gradient, 20, 240, 1, 3, eps},
 	} {
 		block := newBlock[T](newSource(), c.form, c.targets, c.sources, c.rhs)
-		block.K, block.Eps, block.SourceStride = c.k, c.eps, c.sources
-		block.Sources, block.Strengths = aligned[T](len(block.Sources)), aligned[T](len(block.Strengths))
+		block.K, block.Eps, block.SourceStride = c.k, c.eps, c.sources+3*Lanes
+		block.Sources, block.Strengths = aligned[T](3*block.SourceStride), aligned[T](8*c.rhs*block.SourceStride)
 		measure(b, c.name, c.targets*c.sources, "pair", func() { Pairs(block) })
 	}
 }

@@ -83,6 +83,9 @@ const (
 	batchItems = (planeBytes - 256) / vectorBytes
 )
 
+// roughRootError bounds the relative error in 1/r³ where the float64 assembly does without the divider.
+const roughRootError = 1.5e-9
+
 // pairArgs describes a batch of targets against a chunk of sources. Strides are in bytes.
 type pairArgs struct {
 	items, targets, sources, strengths, out unsafe.Pointer
@@ -90,17 +93,18 @@ type pairArgs struct {
 	numTargets, vectors, numItems           int
 	phase                                   *phasePolynomial
 	exp                                     *float64
-	expTerms, form                          int
+	expTerms, form, rhs                     int
 	// halfTurns and octaves are the phase and the binary logarithm of the damping for each unit of distance.
 	k, kIm, halfTurns, octaves float64
 	scale, gradientScale       float64
-	damped                     bool
+	roughRoots, damped         bool
 }
 
 // prepare chooses the polynomials for a kernel, and reports whether they are those of the short path.
 func (a *pairArgs) prepare(k complex128, reach, eps float64, size int) (short bool) {
 	a.k, a.kIm, a.damped = real(k), imag(k), imag(k) != 0
 	if a.phase = shortPhase(k, reach, eps, size); a.phase != nil {
+		a.roughRoots = a.phase.bound+roughRootError <= eps
 		return true
 	}
 	if a.damped {
@@ -150,7 +154,8 @@ func pairsInStages[T Float](b *Block[T]) {
 			if !fused {
 				args.storeValues(short, size)
 			}
-			for q := range b.RHS {
+			for q := 0; q < b.RHS; q += args.rhs {
+				args.rhs = 1
 				args.strengths = unsafe.Pointer(&b.Strengths[q*in*b.SourceStride+j])
 				args.out = unsafe.Pointer(&b.Out[q*out*b.OutStride+i])
 				switch {
@@ -159,6 +164,7 @@ func pairsInStages[T Float](b *Block[T]) {
 				case fused:
 					longPotentialsVector(&args, size)
 				case b.Form == Charges:
+					args.rhs = min(2, b.RHS-q)
 					chargeSumsVector(&args, size)
 				default:
 					derivativeSumsVector(&args, size)

@@ -5307,40 +5307,3211 @@ GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func shortPotentials64(args *pairArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·shortPotentials64(SB), $760-8
+TEXT ·shortPotentials64(SB), $848-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	MOVQ         pairArgs_items+0(AX), DX
+	CMPB         pairArgs_roughRoots+0(AX), $0x00
+	JE           else1
 	VBROADCASTSD pairArgs_k+0(AX), Y13
 	VMULPD       constant5<>+0(SB), Y13, Y7
 	VMULPD       Y13, Y13, Y13
 	MOVQ         pairArgs_phase+0(AX), BX
 	CMPQ         phasePolynomial_terms+0(BX), $+4
-	JE           case2
-	CMPQ         phasePolynomial_terms+0(BX), $+6
-	JE           case3
-	CMPQ         phasePolynomial_terms+0(BX), $+7
 	JE           case4
-	CMPQ         phasePolynomial_terms+0(BX), $+8
+	CMPQ         phasePolynomial_terms+0(BX), $+6
 	JE           case5
-	CMPQ         phasePolynomial_terms+0(BX), $+9
+	CMPQ         phasePolynomial_terms+0(BX), $+7
 	JE           case6
-	CMPQ         phasePolynomial_terms+0(BX), $+10
+	CMPQ         phasePolynomial_terms+0(BX), $+8
 	JE           case7
-	CMPQ         phasePolynomial_terms+0(BX), $+11
+	CMPQ         phasePolynomial_terms+0(BX), $+9
 	JE           case8
-	CMPQ         phasePolynomial_terms+0(BX), $+12
+	CMPQ         phasePolynomial_terms+0(BX), $+10
 	JE           case9
-	CMPQ         phasePolynomial_terms+0(BX), $+14
+	CMPQ         phasePolynomial_terms+0(BX), $+11
 	JE           case10
-	CMPQ         phasePolynomial_terms+0(BX), $+16
+	CMPQ         phasePolynomial_terms+0(BX), $+12
 	JE           case11
-	CMPQ         phasePolynomial_terms+0(BX), $+18
+	CMPQ         phasePolynomial_terms+0(BX), $+14
 	JE           case12
-	JMP          done1
+	CMPQ         phasePolynomial_terms+0(BX), $+16
+	JE           case13
+	CMPQ         phasePolynomial_terms+0(BX), $+18
+	JE           case14
+	JMP          done3
 
-case2:
+case4:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 672(SP)
+	CMPQ         672(SP), $+2
+	JL           done16
+
+loop15:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop17:
+	VADDPD       Y14, Y4, Y6
+	VMOVUPS      608(CX), Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       Y14, Y4, Y6
+	VMOVUPS      608(CX), Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop17
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 672(SP)
+	CMPQ         672(SP), $+2
+	JGE          loop15
+
+done16:
+	CMPQ 672(SP), $+1
+	JE   case19
+	JMP  done18
+
+case19:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop20:
+	VADDPD       Y14, Y4, Y6
+	VMOVUPS      608(CX), Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop20
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done18:
+	JMP done3
+
+case5:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 680(SP)
+	CMPQ         680(SP), $+2
+	JL           done22
+
+loop21:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop23:
+	VADDPD       Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      544(CX), Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      544(CX), Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop23
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 680(SP)
+	CMPQ         680(SP), $+2
+	JGE          loop21
+
+done22:
+	CMPQ 680(SP), $+1
+	JE   case25
+	JMP  done24
+
+case25:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop26:
+	VADDPD       Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      544(CX), Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop26
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done24:
+	JMP done3
+
+case6:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 688(SP)
+	CMPQ         688(SP), $+2
+	JL           done28
+
+loop27:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop29:
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      512(CX), Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      512(CX), Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop29
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 688(SP)
+	CMPQ         688(SP), $+2
+	JGE          loop27
+
+done28:
+	CMPQ 688(SP), $+1
+	JE   case31
+	JMP  done30
+
+case31:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop32:
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      512(CX), Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop32
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done30:
+	JMP done3
+
+case7:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 696(SP)
+	CMPQ         696(SP), $+2
+	JL           done34
+
+loop33:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop35:
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      480(CX), Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      480(CX), Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop35
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 696(SP)
+	CMPQ         696(SP), $+2
+	JGE          loop33
+
+done34:
+	CMPQ 696(SP), $+1
+	JE   case37
+	JMP  done36
+
+case37:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop38:
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      480(CX), Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop38
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done36:
+	JMP done3
+
+case8:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 704(SP)
+	CMPQ         704(SP), $+2
+	JL           done40
+
+loop39:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop41:
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      448(CX), Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      448(CX), Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop41
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 704(SP)
+	CMPQ         704(SP), $+2
+	JGE          loop39
+
+done40:
+	CMPQ 704(SP), $+1
+	JE   case43
+	JMP  done42
+
+case43:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop44:
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      448(CX), Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop44
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done42:
+	JMP done3
+
+case9:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 712(SP)
+	CMPQ         712(SP), $+2
+	JL           done46
+
+loop45:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop47:
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      416(CX), Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      416(CX), Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop47
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 712(SP)
+	CMPQ         712(SP), $+2
+	JGE          loop45
+
+done46:
+	CMPQ 712(SP), $+1
+	JE   case49
+	JMP  done48
+
+case49:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop50:
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      416(CX), Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop50
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done48:
+	JMP done3
+
+case10:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, 544(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 720(SP)
+	CMPQ         720(SP), $+2
+	JL           done52
+
+loop51:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop53:
+	VADDPD       544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      384(CX), Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      384(CX), Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop53
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 720(SP)
+	CMPQ         720(SP), $+2
+	JGE          loop51
+
+done52:
+	CMPQ 720(SP), $+1
+	JE   case55
+	JMP  done54
+
+case55:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop56:
+	VADDPD       544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      384(CX), Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop56
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done54:
+	JMP done3
+
+case11:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, 544(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 352(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 728(SP)
+	CMPQ         728(SP), $+2
+	JL           done58
+
+loop57:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop59:
+	VADDPD       544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      352(CX), Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      352(CX), Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop59
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 728(SP)
+	CMPQ         728(SP), $+2
+	JGE          loop57
+
+done58:
+	CMPQ 728(SP), $+1
+	JE   case61
+	JMP  done60
+
+case61:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop62:
+	VADDPD       544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      352(CX), Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop62
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done60:
+	JMP done3
+
+case12:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 40(SI), Y6
+	VMOVUPS      Y6, 512(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 352(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 320(CX)
+	VBROADCASTSD 48(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 288(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 736(SP)
+	CMPQ         736(SP), $+2
+	JL           done64
+
+loop63:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop65:
+	VADDPD       512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      288(CX), Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      288(CX), Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop65
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 736(SP)
+	CMPQ         736(SP), $+2
+	JGE          loop63
+
+done64:
+	CMPQ 736(SP), $+1
+	JE   case67
+	JMP  done66
+
+case67:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop68:
+	VADDPD       512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      288(CX), Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop68
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done66:
+	JMP done3
+
+case13:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 40(SI), Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 48(SI), Y6
+	VMOVUPS      Y6, 480(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 352(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 320(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 288(CX)
+	VBROADCASTSD 48(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 256(CX)
+	VBROADCASTSD 56(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 224(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 744(SP)
+	CMPQ         744(SP), $+2
+	JL           done70
+
+loop69:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop71:
+	VADDPD       480(CX), Y4, Y6
+	VFMADD213PD  512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      224(CX), Y7
+	VFMADD213PD  256(CX), Y4, Y7
+	VFMADD213PD  288(CX), Y4, Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       480(CX), Y4, Y6
+	VFMADD213PD  512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      224(CX), Y7
+	VFMADD213PD  256(CX), Y4, Y7
+	VFMADD213PD  288(CX), Y4, Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop71
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 744(SP)
+	CMPQ         744(SP), $+2
+	JGE          loop69
+
+done70:
+	CMPQ 744(SP), $+1
+	JE   case73
+	JMP  done72
+
+case73:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop74:
+	VADDPD       480(CX), Y4, Y6
+	VFMADD213PD  512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      224(CX), Y7
+	VFMADD213PD  256(CX), Y4, Y7
+	VFMADD213PD  288(CX), Y4, Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop74
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done72:
+	JMP done3
+
+case14:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 40(SI), Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 48(SI), Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 56(SI), Y6
+	VMOVUPS      Y6, 448(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 352(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 320(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 288(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 256(CX)
+	VBROADCASTSD 48(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 224(CX)
+	VBROADCASTSD 56(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 192(CX)
+	VBROADCASTSD 64(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 160(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_out+0(AX), BX
+	MOVQ         pairArgs_outStride+0(AX), SI
+	MOVQ         pairArgs_sourceStride+0(AX), DI
+	MOVQ         pairArgs_numTargets+0(AX), R8
+	MOVQ         R8, 752(SP)
+	CMPQ         752(SP), $+2
+	JL           done76
+
+loop75:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop77:
+	VADDPD       448(CX), Y4, Y6
+	VFMADD213PD  480(CX), Y4, Y6
+	VFMADD213PD  512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      160(CX), Y7
+	VFMADD213PD  192(CX), Y4, Y7
+	VFMADD213PD  224(CX), Y4, Y7
+	VFMADD213PD  256(CX), Y4, Y7
+	VFMADD213PD  288(CX), Y4, Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       448(CX), Y4, Y6
+	VFMADD213PD  480(CX), Y4, Y6
+	VFMADD213PD  512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      160(CX), Y7
+	VFMADD213PD  192(CX), Y4, Y7
+	VFMADD213PD  224(CX), Y4, Y7
+	VFMADD213PD  256(CX), Y4, Y7
+	VFMADD213PD  288(CX), Y4, Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y10
+	VFMADD231PD  (R8), Y7, Y12
+	VFNMADD231PD (R8)(DI*1), Y7, Y10
+	VFMADD231PD  (R8)(DI*1), Y6, Y12
+	VMULPD       64(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       160(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      192(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+64, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop77
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213PD  (BX), X10, X9
+	VMOVUPD      X9, (BX)
+	VFMADD213PD  (BX)(SI*1), X10, X11
+	VMOVUPD      X11, (BX)(SI*1)
+	ADDQ         $+16, BX
+	SUBQ         $+2, 752(SP)
+	CMPQ         752(SP), $+2
+	JGE          loop75
+
+done76:
+	CMPQ 752(SP), $+1
+	JE   case79
+	JMP  done78
+
+case79:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   pairArgs_strengths+0(AX), R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop80:
+	VADDPD       448(CX), Y4, Y6
+	VFMADD213PD  480(CX), Y4, Y6
+	VFMADD213PD  512(CX), Y4, Y6
+	VFMADD213PD  544(CX), Y4, Y6
+	VFMADD213PD  576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VMOVUPS      160(CX), Y7
+	VFMADD213PD  192(CX), Y4, Y7
+	VFMADD213PD  224(CX), Y4, Y7
+	VFMADD213PD  256(CX), Y4, Y7
+	VFMADD213PD  288(CX), Y4, Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VFMADD231PD  (R8), Y6, Y9
+	VFMADD231PD  (R8), Y7, Y11
+	VFNMADD231PD (R8)(DI*1), Y7, Y9
+	VFMADD231PD  (R8)(DI*1), Y6, Y11
+	VMULPD       32(DX), Y13, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop80
+	VUNPCKLPD    Y10, Y9, Y6
+	VUNPCKHPD    Y10, Y9, Y9
+	VADDPD       Y6, Y9, Y9
+	VUNPCKLPD    Y12, Y11, Y6
+	VUNPCKHPD    Y12, Y11, Y11
+	VADDPD       Y6, Y11, Y11
+	VPERM2F128   $0x21, Y11, Y9, Y10
+	VBLENDPD     $0x0c, Y11, Y9, Y9
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VMOVDDUP     pairArgs_scale+0(AX), X10
+	VFMADD213SD  (BX), X10, X9
+	VMOVSD       X9, (BX)
+	VFMADD213SD  (BX)(SI*1), X10, X11
+	VMOVSD       X11, (BX)(SI*1)
+	ADDQ         $+8, BX
+
+done78:
+done3:
+	JMP done2
+
+else1:
+	VBROADCASTSD pairArgs_k+0(AX), Y13
+	VMULPD       constant5<>+0(SB), Y13, Y7
+	VMULPD       Y13, Y13, Y13
+	MOVQ         pairArgs_phase+0(AX), BX
+	CMPQ         phasePolynomial_terms+0(BX), $+4
+	JE           case82
+	CMPQ         phasePolynomial_terms+0(BX), $+6
+	JE           case83
+	CMPQ         phasePolynomial_terms+0(BX), $+7
+	JE           case84
+	CMPQ         phasePolynomial_terms+0(BX), $+8
+	JE           case85
+	CMPQ         phasePolynomial_terms+0(BX), $+9
+	JE           case86
+	CMPQ         phasePolynomial_terms+0(BX), $+10
+	JE           case87
+	CMPQ         phasePolynomial_terms+0(BX), $+11
+	JE           case88
+	CMPQ         phasePolynomial_terms+0(BX), $+12
+	JE           case89
+	CMPQ         phasePolynomial_terms+0(BX), $+14
+	JE           case90
+	CMPQ         phasePolynomial_terms+0(BX), $+16
+	JE           case91
+	CMPQ         phasePolynomial_terms+0(BX), $+18
+	JE           case92
+	JMP          done81
+
+case82:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -5380,11 +8551,11 @@ case2:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 672(SP)
-	CMPQ         672(SP), $+2
-	JL           done14
+	MOVQ         R8, 760(SP)
+	CMPQ         760(SP), $+2
+	JL           done94
 
-loop13:
+loop93:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5392,7 +8563,7 @@ loop13:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop15:
+loop95:
 	VADDPD       Y14, Y4, Y6
 	VMOVUPS      608(CX), Y7
 	VFMADD213PD  Y15, Y4, Y7
@@ -5434,7 +8605,7 @@ loop15:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop15
+	JG           loop95
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -5451,16 +8622,16 @@ loop15:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 672(SP)
-	CMPQ         672(SP), $+2
-	JGE          loop13
+	SUBQ         $+2, 760(SP)
+	CMPQ         760(SP), $+2
+	JGE          loop93
 
-done14:
-	CMPQ 672(SP), $+1
-	JE   case17
-	JMP  done16
+done94:
+	CMPQ 760(SP), $+1
+	JE   case97
+	JMP  done96
 
-case17:
+case97:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5468,7 +8639,7 @@ case17:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop18:
+loop98:
 	VADDPD       Y14, Y4, Y6
 	VMOVUPS      608(CX), Y7
 	VFMADD213PD  Y15, Y4, Y7
@@ -5491,7 +8662,7 @@ loop18:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop18
+	JG           loop98
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -5509,10 +8680,10 @@ loop18:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done16:
-	JMP done1
+done96:
+	JMP done81
 
-case3:
+case83:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -5557,11 +8728,11 @@ case3:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 680(SP)
-	CMPQ         680(SP), $+2
-	JL           done20
+	MOVQ         R8, 768(SP)
+	CMPQ         768(SP), $+2
+	JL           done100
 
-loop19:
+loop99:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5569,7 +8740,7 @@ loop19:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop21:
+loop101:
 	VADDPD       Y15, Y4, Y6
 	VFMADD213PD  Y14, Y4, Y6
 	VMOVUPS      544(CX), Y7
@@ -5615,7 +8786,7 @@ loop21:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop21
+	JG           loop101
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -5632,16 +8803,16 @@ loop21:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 680(SP)
-	CMPQ         680(SP), $+2
-	JGE          loop19
+	SUBQ         $+2, 768(SP)
+	CMPQ         768(SP), $+2
+	JGE          loop99
 
-done20:
-	CMPQ 680(SP), $+1
-	JE   case23
-	JMP  done22
+done100:
+	CMPQ 768(SP), $+1
+	JE   case103
+	JMP  done102
 
-case23:
+case103:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5649,7 +8820,7 @@ case23:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop24:
+loop104:
 	VADDPD       Y15, Y4, Y6
 	VFMADD213PD  Y14, Y4, Y6
 	VMOVUPS      544(CX), Y7
@@ -5674,7 +8845,7 @@ loop24:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop24
+	JG           loop104
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -5692,10 +8863,10 @@ loop24:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done22:
-	JMP done1
+done102:
+	JMP done81
 
-case4:
+case84:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -5742,11 +8913,11 @@ case4:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 688(SP)
-	CMPQ         688(SP), $+2
-	JL           done26
+	MOVQ         R8, 776(SP)
+	CMPQ         776(SP), $+2
+	JL           done106
 
-loop25:
+loop105:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5754,7 +8925,7 @@ loop25:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop27:
+loop107:
 	VADDPD       608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
 	VFMADD213PD  Y14, Y4, Y6
@@ -5802,7 +8973,7 @@ loop27:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop27
+	JG           loop107
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -5819,16 +8990,16 @@ loop27:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 688(SP)
-	CMPQ         688(SP), $+2
-	JGE          loop25
+	SUBQ         $+2, 776(SP)
+	CMPQ         776(SP), $+2
+	JGE          loop105
 
-done26:
-	CMPQ 688(SP), $+1
-	JE   case29
-	JMP  done28
+done106:
+	CMPQ 776(SP), $+1
+	JE   case109
+	JMP  done108
 
-case29:
+case109:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5836,7 +9007,7 @@ case29:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop30:
+loop110:
 	VADDPD       608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
 	VFMADD213PD  Y14, Y4, Y6
@@ -5862,7 +9033,7 @@ loop30:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop30
+	JG           loop110
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -5880,10 +9051,10 @@ loop30:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done28:
-	JMP done1
+done108:
+	JMP done81
 
-case5:
+case85:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -5933,11 +9104,11 @@ case5:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 696(SP)
-	CMPQ         696(SP), $+2
-	JL           done32
+	MOVQ         R8, 784(SP)
+	CMPQ         784(SP), $+2
+	JL           done112
 
-loop31:
+loop111:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -5945,7 +9116,7 @@ loop31:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop33:
+loop113:
 	VADDPD       608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
 	VFMADD213PD  Y14, Y4, Y6
@@ -5995,7 +9166,7 @@ loop33:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop33
+	JG           loop113
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6012,16 +9183,16 @@ loop33:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 696(SP)
-	CMPQ         696(SP), $+2
-	JGE          loop31
+	SUBQ         $+2, 784(SP)
+	CMPQ         784(SP), $+2
+	JGE          loop111
 
-done32:
-	CMPQ 696(SP), $+1
-	JE   case35
-	JMP  done34
+done112:
+	CMPQ 784(SP), $+1
+	JE   case115
+	JMP  done114
 
-case35:
+case115:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6029,7 +9200,7 @@ case35:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop36:
+loop116:
 	VADDPD       608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
 	VFMADD213PD  Y14, Y4, Y6
@@ -6056,7 +9227,7 @@ loop36:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop36
+	JG           loop116
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6074,10 +9245,10 @@ loop36:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done34:
-	JMP done1
+done114:
+	JMP done81
 
-case6:
+case86:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -6129,11 +9300,11 @@ case6:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 704(SP)
-	CMPQ         704(SP), $+2
-	JL           done38
+	MOVQ         R8, 792(SP)
+	CMPQ         792(SP), $+2
+	JL           done118
 
-loop37:
+loop117:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6141,7 +9312,7 @@ loop37:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop39:
+loop119:
 	VADDPD       576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
@@ -6193,7 +9364,7 @@ loop39:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop39
+	JG           loop119
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6210,16 +9381,16 @@ loop39:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 704(SP)
-	CMPQ         704(SP), $+2
-	JGE          loop37
+	SUBQ         $+2, 792(SP)
+	CMPQ         792(SP), $+2
+	JGE          loop117
 
-done38:
-	CMPQ 704(SP), $+1
-	JE   case41
-	JMP  done40
+done118:
+	CMPQ 792(SP), $+1
+	JE   case121
+	JMP  done120
 
-case41:
+case121:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6227,7 +9398,7 @@ case41:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop42:
+loop122:
 	VADDPD       576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
@@ -6255,7 +9426,7 @@ loop42:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop42
+	JG           loop122
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6273,10 +9444,10 @@ loop42:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done40:
-	JMP done1
+done120:
+	JMP done81
 
-case7:
+case87:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -6331,11 +9502,11 @@ case7:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 712(SP)
-	CMPQ         712(SP), $+2
-	JL           done44
+	MOVQ         R8, 800(SP)
+	CMPQ         800(SP), $+2
+	JL           done124
 
-loop43:
+loop123:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6343,7 +9514,7 @@ loop43:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop45:
+loop125:
 	VADDPD       576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
@@ -6397,7 +9568,7 @@ loop45:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop45
+	JG           loop125
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6414,16 +9585,16 @@ loop45:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 712(SP)
-	CMPQ         712(SP), $+2
-	JGE          loop43
+	SUBQ         $+2, 800(SP)
+	CMPQ         800(SP), $+2
+	JGE          loop123
 
-done44:
-	CMPQ 712(SP), $+1
-	JE   case47
-	JMP  done46
+done124:
+	CMPQ 800(SP), $+1
+	JE   case127
+	JMP  done126
 
-case47:
+case127:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6431,7 +9602,7 @@ case47:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop48:
+loop128:
 	VADDPD       576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
 	VFMADD213PD  Y15, Y4, Y6
@@ -6460,7 +9631,7 @@ loop48:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop48
+	JG           loop128
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6478,10 +9649,10 @@ loop48:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done46:
-	JMP done1
+done126:
+	JMP done81
 
-case8:
+case88:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -6538,11 +9709,11 @@ case8:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 720(SP)
-	CMPQ         720(SP), $+2
-	JL           done50
+	MOVQ         R8, 808(SP)
+	CMPQ         808(SP), $+2
+	JL           done130
 
-loop49:
+loop129:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6550,7 +9721,7 @@ loop49:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop51:
+loop131:
 	VADDPD       544(CX), Y4, Y6
 	VFMADD213PD  576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
@@ -6606,7 +9777,7 @@ loop51:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop51
+	JG           loop131
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6623,16 +9794,16 @@ loop51:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 720(SP)
-	CMPQ         720(SP), $+2
-	JGE          loop49
+	SUBQ         $+2, 808(SP)
+	CMPQ         808(SP), $+2
+	JGE          loop129
 
-done50:
-	CMPQ 720(SP), $+1
-	JE   case53
-	JMP  done52
+done130:
+	CMPQ 808(SP), $+1
+	JE   case133
+	JMP  done132
 
-case53:
+case133:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6640,7 +9811,7 @@ case53:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop54:
+loop134:
 	VADDPD       544(CX), Y4, Y6
 	VFMADD213PD  576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
@@ -6670,7 +9841,7 @@ loop54:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop54
+	JG           loop134
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6688,10 +9859,10 @@ loop54:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done52:
-	JMP done1
+done132:
+	JMP done81
 
-case9:
+case89:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -6751,11 +9922,11 @@ case9:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 728(SP)
-	CMPQ         728(SP), $+2
-	JL           done56
+	MOVQ         R8, 816(SP)
+	CMPQ         816(SP), $+2
+	JL           done136
 
-loop55:
+loop135:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6763,7 +9934,7 @@ loop55:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop57:
+loop137:
 	VADDPD       544(CX), Y4, Y6
 	VFMADD213PD  576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
@@ -6821,7 +9992,7 @@ loop57:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop57
+	JG           loop137
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6838,16 +10009,16 @@ loop57:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 728(SP)
-	CMPQ         728(SP), $+2
-	JGE          loop55
+	SUBQ         $+2, 816(SP)
+	CMPQ         816(SP), $+2
+	JGE          loop135
 
-done56:
-	CMPQ 728(SP), $+1
-	JE   case59
-	JMP  done58
+done136:
+	CMPQ 816(SP), $+1
+	JE   case139
+	JMP  done138
 
-case59:
+case139:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6855,7 +10026,7 @@ case59:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop60:
+loop140:
 	VADDPD       544(CX), Y4, Y6
 	VFMADD213PD  576(CX), Y4, Y6
 	VFMADD213PD  608(CX), Y4, Y6
@@ -6886,7 +10057,7 @@ loop60:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop60
+	JG           loop140
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -6904,10 +10075,10 @@ loop60:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done58:
-	JMP done1
+done138:
+	JMP done81
 
-case10:
+case90:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -6972,11 +10143,11 @@ case10:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 736(SP)
-	CMPQ         736(SP), $+2
-	JL           done62
+	MOVQ         R8, 824(SP)
+	CMPQ         824(SP), $+2
+	JL           done142
 
-loop61:
+loop141:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -6984,7 +10155,7 @@ loop61:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop63:
+loop143:
 	VADDPD       512(CX), Y4, Y6
 	VFMADD213PD  544(CX), Y4, Y6
 	VFMADD213PD  576(CX), Y4, Y6
@@ -7046,7 +10217,7 @@ loop63:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop63
+	JG           loop143
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -7063,16 +10234,16 @@ loop63:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 736(SP)
-	CMPQ         736(SP), $+2
-	JGE          loop61
+	SUBQ         $+2, 824(SP)
+	CMPQ         824(SP), $+2
+	JGE          loop141
 
-done62:
-	CMPQ 736(SP), $+1
-	JE   case65
-	JMP  done64
+done142:
+	CMPQ 824(SP), $+1
+	JE   case145
+	JMP  done144
 
-case65:
+case145:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -7080,7 +10251,7 @@ case65:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop66:
+loop146:
 	VADDPD       512(CX), Y4, Y6
 	VFMADD213PD  544(CX), Y4, Y6
 	VFMADD213PD  576(CX), Y4, Y6
@@ -7113,7 +10284,7 @@ loop66:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop66
+	JG           loop146
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -7131,10 +10302,10 @@ loop66:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done64:
-	JMP done1
+done144:
+	JMP done81
 
-case11:
+case91:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -7204,11 +10375,11 @@ case11:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 744(SP)
-	CMPQ         744(SP), $+2
-	JL           done68
+	MOVQ         R8, 832(SP)
+	CMPQ         832(SP), $+2
+	JL           done148
 
-loop67:
+loop147:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -7216,7 +10387,7 @@ loop67:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop69:
+loop149:
 	VADDPD       480(CX), Y4, Y6
 	VFMADD213PD  512(CX), Y4, Y6
 	VFMADD213PD  544(CX), Y4, Y6
@@ -7282,7 +10453,7 @@ loop69:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop69
+	JG           loop149
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -7299,16 +10470,16 @@ loop69:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 744(SP)
-	CMPQ         744(SP), $+2
-	JGE          loop67
+	SUBQ         $+2, 832(SP)
+	CMPQ         832(SP), $+2
+	JGE          loop147
 
-done68:
-	CMPQ 744(SP), $+1
-	JE   case71
-	JMP  done70
+done148:
+	CMPQ 832(SP), $+1
+	JE   case151
+	JMP  done150
 
-case71:
+case151:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -7316,7 +10487,7 @@ case71:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop72:
+loop152:
 	VADDPD       480(CX), Y4, Y6
 	VFMADD213PD  512(CX), Y4, Y6
 	VFMADD213PD  544(CX), Y4, Y6
@@ -7351,7 +10522,7 @@ loop72:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop72
+	JG           loop152
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -7369,10 +10540,10 @@ loop72:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done70:
-	JMP done1
+done150:
+	JMP done81
 
-case12:
+case92:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y14
@@ -7447,11 +10618,11 @@ case12:
 	MOVQ         pairArgs_outStride+0(AX), SI
 	MOVQ         pairArgs_sourceStride+0(AX), DI
 	MOVQ         pairArgs_numTargets+0(AX), R8
-	MOVQ         R8, 752(SP)
-	CMPQ         752(SP), $+2
-	JL           done74
+	MOVQ         R8, 840(SP)
+	CMPQ         840(SP), $+2
+	JL           done154
 
-loop73:
+loop153:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -7459,7 +10630,7 @@ loop73:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop75:
+loop155:
 	VADDPD       448(CX), Y4, Y6
 	VFMADD213PD  480(CX), Y4, Y6
 	VFMADD213PD  512(CX), Y4, Y6
@@ -7529,7 +10700,7 @@ loop75:
 	ADDQ         $+64, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop75
+	JG           loop155
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -7546,16 +10717,16 @@ loop75:
 	VFMADD213PD  (BX)(SI*1), X10, X11
 	VMOVUPD      X11, (BX)(SI*1)
 	ADDQ         $+16, BX
-	SUBQ         $+2, 752(SP)
-	CMPQ         752(SP), $+2
-	JGE          loop73
+	SUBQ         $+2, 840(SP)
+	CMPQ         840(SP), $+2
+	JGE          loop153
 
-done74:
-	CMPQ 752(SP), $+1
-	JE   case77
-	JMP  done76
+done154:
+	CMPQ 840(SP), $+1
+	JE   case157
+	JMP  done156
 
-case77:
+case157:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
@@ -7563,7 +10734,7 @@ case77:
 	MOVQ   pairArgs_strengths+0(AX), R8
 	MOVQ   pairArgs_vectors+0(AX), R9
 
-loop78:
+loop158:
 	VADDPD       448(CX), Y4, Y6
 	VFMADD213PD  480(CX), Y4, Y6
 	VFMADD213PD  512(CX), Y4, Y6
@@ -7600,7 +10771,7 @@ loop78:
 	ADDQ         $+32, DX
 	ADDQ         $+32, R8
 	SUBQ         $+1, R9
-	JG           loop78
+	JG           loop158
 	VUNPCKLPD    Y10, Y9, Y6
 	VUNPCKHPD    Y10, Y9, Y9
 	VADDPD       Y6, Y9, Y9
@@ -7618,10 +10789,53 @@ loop78:
 	VMOVSD       X11, (BX)(SI*1)
 	ADDQ         $+8, BX
 
-done76:
-done1:
+done156:
+done81:
+done2:
 	VZEROUPPER
 	RET
+
+DATA constant9<>+0(SB)/8, $0x5fe6eb50c7b537a9
+DATA constant9<>+8(SB)/8, $0x5fe6eb50c7b537a9
+DATA constant9<>+16(SB)/8, $0x5fe6eb50c7b537a9
+DATA constant9<>+24(SB)/8, $0x5fe6eb50c7b537a9
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0x0010000000000000
+DATA constant10<>+8(SB)/8, $0x0010000000000000
+DATA constant10<>+16(SB)/8, $0x0010000000000000
+DATA constant10<>+24(SB)/8, $0x0010000000000000
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0x4007fff025418302
+DATA constant11<>+8(SB)/8, $0x4007fff025418302
+DATA constant11<>+16(SB)/8, $0x4007fff025418302
+DATA constant11<>+24(SB)/8, $0x4007fff025418302
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x400ff1651caa5a6c
+DATA constant12<>+8(SB)/8, $0x400ff1651caa5a6c
+DATA constant12<>+16(SB)/8, $0x400ff1651caa5a6c
+DATA constant12<>+24(SB)/8, $0x400ff1651caa5a6c
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x3fe003a7f945291e
+DATA constant13<>+8(SB)/8, $0x3fe003a7f945291e
+DATA constant13<>+16(SB)/8, $0x3fe003a7f945291e
+DATA constant13<>+24(SB)/8, $0x3fe003a7f945291e
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/8, $0xbfb00afbf28e830c
+DATA constant14<>+8(SB)/8, $0xbfb00afbf28e830c
+DATA constant14<>+16(SB)/8, $0xbfb00afbf28e830c
+DATA constant14<>+24(SB)/8, $0xbfb00afbf28e830c
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x3f881b785891feac
+DATA constant15<>+8(SB)/8, $0x3f881b785891feac
+DATA constant15<>+16(SB)/8, $0x3f881b785891feac
+DATA constant15<>+24(SB)/8, $0x3f881b785891feac
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func longValues32(args *pairArgs)
 // Requires: AVX, AVX2, FMA3
@@ -9922,35 +13136,1668 @@ TEXT ·shortValues64(SB), $672-8
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	MOVQ         pairArgs_items+0(AX), DX
+	CMPB         pairArgs_roughRoots+0(AX), $0x00
+	JE           else1
 	VBROADCASTSD pairArgs_k+0(AX), Y9
 	VMULPD       constant5<>+0(SB), Y9, Y7
 	VMULPD       Y9, Y9, Y9
 	MOVQ         pairArgs_phase+0(AX), BX
 	CMPQ         phasePolynomial_terms+0(BX), $+4
-	JE           case2
-	CMPQ         phasePolynomial_terms+0(BX), $+6
-	JE           case3
-	CMPQ         phasePolynomial_terms+0(BX), $+7
 	JE           case4
-	CMPQ         phasePolynomial_terms+0(BX), $+8
+	CMPQ         phasePolynomial_terms+0(BX), $+6
 	JE           case5
-	CMPQ         phasePolynomial_terms+0(BX), $+9
+	CMPQ         phasePolynomial_terms+0(BX), $+7
 	JE           case6
-	CMPQ         phasePolynomial_terms+0(BX), $+10
+	CMPQ         phasePolynomial_terms+0(BX), $+8
 	JE           case7
-	CMPQ         phasePolynomial_terms+0(BX), $+11
+	CMPQ         phasePolynomial_terms+0(BX), $+9
 	JE           case8
-	CMPQ         phasePolynomial_terms+0(BX), $+12
+	CMPQ         phasePolynomial_terms+0(BX), $+10
 	JE           case9
-	CMPQ         phasePolynomial_terms+0(BX), $+14
+	CMPQ         phasePolynomial_terms+0(BX), $+11
 	JE           case10
-	CMPQ         phasePolynomial_terms+0(BX), $+16
+	CMPQ         phasePolynomial_terms+0(BX), $+12
 	JE           case11
-	CMPQ         phasePolynomial_terms+0(BX), $+18
+	CMPQ         phasePolynomial_terms+0(BX), $+14
 	JE           case12
-	JMP          done1
+	CMPQ         phasePolynomial_terms+0(BX), $+16
+	JE           case13
+	CMPQ         phasePolynomial_terms+0(BX), $+18
+	JE           case14
+	JMP          done3
 
-case2:
+case4:
+	MOVQ         phasePolynomial_cos+0(BX), CX
+	VBROADCASTSD (CX), Y6
+	VMOVUPS      Y6, Y10
+	MOVQ         phasePolynomial_sin+0(BX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 8(CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y12
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop15:
+	VADDPD       Y10, Y4, Y6
+	VMOVUPS      Y12, Y7
+	VFMADD213PD  Y11, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop15
+	JMP          done3
+
+case5:
+	MOVQ         phasePolynomial_cos+0(BX), CX
+	VBROADCASTSD (CX), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(CX), Y6
+	VMOVUPS      Y6, Y11
+	MOVQ         phasePolynomial_sin+0(BX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 8(CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 16(CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y14
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop16:
+	VADDPD       Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      Y14, Y7
+	VFMADD213PD  Y13, Y4, Y7
+	VFMADD213PD  Y12, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop16
+	JMP          done3
+
+case6:
+	MOVQ         phasePolynomial_cos+0(BX), CX
+	VBROADCASTSD (CX), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(CX), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(CX), Y6
+	VMOVUPS      Y6, Y12
+	MOVQ         phasePolynomial_sin+0(BX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 8(CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 16(CX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop17:
+	VADDPD       Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      Y15, Y7
+	VFMADD213PD  Y14, Y4, Y7
+	VFMADD213PD  Y13, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop17
+	JMP          done3
+
+case7:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop18:
+	VADDPD       Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      608(CX), Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VFMADD213PD  Y14, Y4, Y7
+	VFMADD213PD  Y13, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop18
+	JMP          done3
+
+case8:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop19:
+	VADDPD       Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      576(CX), Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VFMADD213PD  Y14, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop19
+	JMP          done3
+
+case9:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop20:
+	VADDPD       Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      544(CX), Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VFMADD213PD  Y14, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop20
+	JMP          done3
+
+case10:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, Y14
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop21:
+	VADDPD       Y14, Y4, Y6
+	VFMADD213PD  Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      512(CX), Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop21
+	JMP          done3
+
+case11:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, Y14
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop22:
+	VADDPD       Y14, Y4, Y6
+	VFMADD213PD  Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      480(CX), Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VFMADD213PD  Y15, Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop22
+	JMP          done3
+
+case12:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 40(SI), Y6
+	VMOVUPS      Y6, Y15
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 48(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop23:
+	VADDPD       Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VFMADD213PD  Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      416(CX), Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VFMADD213PD  608(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop23
+	JMP          done3
+
+case13:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 40(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 48(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 576(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 48(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VBROADCASTSD 56(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 352(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop24:
+	VADDPD       608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VFMADD213PD  Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      352(CX), Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VFMADD213PD  576(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop24
+	JMP          done3
+
+case14:
+	MOVQ         phasePolynomial_cos+0(BX), SI
+	VBROADCASTSD (SI), Y6
+	VMOVUPS      Y6, Y10
+	VBROADCASTSD 8(SI), Y6
+	VMOVUPS      Y6, Y11
+	VBROADCASTSD 16(SI), Y6
+	VMOVUPS      Y6, Y12
+	VBROADCASTSD 24(SI), Y6
+	VMOVUPS      Y6, Y13
+	VBROADCASTSD 32(SI), Y6
+	VMOVUPS      Y6, Y14
+	VBROADCASTSD 40(SI), Y6
+	VMOVUPS      Y6, Y15
+	VBROADCASTSD 48(SI), Y6
+	VMOVUPS      Y6, 608(CX)
+	VBROADCASTSD 56(SI), Y6
+	VMOVUPS      Y6, 576(CX)
+	MOVQ         phasePolynomial_sin+0(BX), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 544(CX)
+	VBROADCASTSD 8(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 512(CX)
+	VBROADCASTSD 16(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 480(CX)
+	VBROADCASTSD 24(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 448(CX)
+	VBROADCASTSD 32(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 416(CX)
+	VBROADCASTSD 40(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 384(CX)
+	VBROADCASTSD 48(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 352(CX)
+	VBROADCASTSD 56(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 320(CX)
+	VBROADCASTSD 64(BX), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      Y6, 288(CX)
+	VMOVUPS      (DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       (DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y0
+	VMOVUPS      32(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       32(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      64(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       64(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      96(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5376(DX)
+	VMULPD       (DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       96(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      128(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	MOVQ         pairArgs_numItems+0(AX), AX
+
+loop25:
+	VADDPD       576(CX), Y4, Y6
+	VFMADD213PD  608(CX), Y4, Y6
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y14, Y4, Y6
+	VFMADD213PD  Y13, Y4, Y6
+	VFMADD213PD  Y12, Y4, Y6
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y10, Y4, Y6
+	VMOVUPS      288(CX), Y7
+	VFMADD213PD  320(CX), Y4, Y7
+	VFMADD213PD  352(CX), Y4, Y7
+	VFMADD213PD  384(CX), Y4, Y7
+	VFMADD213PD  416(CX), Y4, Y7
+	VFMADD213PD  448(CX), Y4, Y7
+	VFMADD213PD  480(CX), Y4, Y7
+	VFMADD213PD  512(CX), Y4, Y7
+	VFMADD213PD  544(CX), Y4, Y7
+	VMULPD       Y5, Y6, Y6
+	VPCMPEQQ     constant6<>+0(SB), Y5, Y8
+	VANDNPS      Y7, Y8, Y7
+	VMOVUPS      Y6, 10752(DX)
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       constant5<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 5408(DX)
+	VMULPD       32(DX), Y9, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMULPD       128(DX), Y3, Y6
+	VFMSUB213PD  constant12<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD213PD  constant14<>+0(SB), Y6, Y7
+	VFMADD213PD  constant13<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y3, Y2
+	VMOVUPS      160(DX), Y6
+	VPSRLQ       $0x01, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VPSUBQ       Y7, Y3, Y3
+	VPCMPGTQ     constant10<>+0(SB), Y6, Y7
+	VANDPS       Y7, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VFNMADD213PD constant11<>+0(SB), Y3, Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         $+32, DX
+	SUBQ         $+1, AX
+	JG           loop25
+
+done3:
+	JMP done2
+
+else1:
+	VBROADCASTSD pairArgs_k+0(AX), Y9
+	VMULPD       constant5<>+0(SB), Y9, Y7
+	VMULPD       Y9, Y9, Y9
+	MOVQ         pairArgs_phase+0(AX), BX
+	CMPQ         phasePolynomial_terms+0(BX), $+4
+	JE           case27
+	CMPQ         phasePolynomial_terms+0(BX), $+6
+	JE           case28
+	CMPQ         phasePolynomial_terms+0(BX), $+7
+	JE           case29
+	CMPQ         phasePolynomial_terms+0(BX), $+8
+	JE           case30
+	CMPQ         phasePolynomial_terms+0(BX), $+9
+	JE           case31
+	CMPQ         phasePolynomial_terms+0(BX), $+10
+	JE           case32
+	CMPQ         phasePolynomial_terms+0(BX), $+11
+	JE           case33
+	CMPQ         phasePolynomial_terms+0(BX), $+12
+	JE           case34
+	CMPQ         phasePolynomial_terms+0(BX), $+14
+	JE           case35
+	CMPQ         phasePolynomial_terms+0(BX), $+16
+	JE           case36
+	CMPQ         phasePolynomial_terms+0(BX), $+18
+	JE           case37
+	JMP          done26
+
+case27:
 	MOVQ         phasePolynomial_cos+0(BX), CX
 	VBROADCASTSD (CX), Y6
 	VMOVUPS      Y6, Y10
@@ -9990,7 +14837,7 @@ case2:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop13:
+loop38:
 	VADDPD      Y10, Y4, Y6
 	VMOVUPS     Y12, Y7
 	VFMADD213PD Y11, Y4, Y7
@@ -10012,10 +14859,10 @@ loop13:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop13
-	JMP         done1
+	JG          loop38
+	JMP         done26
 
-case3:
+case28:
 	MOVQ         phasePolynomial_cos+0(BX), CX
 	VBROADCASTSD (CX), Y6
 	VMOVUPS      Y6, Y10
@@ -10060,7 +14907,7 @@ case3:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop14:
+loop39:
 	VADDPD      Y11, Y4, Y6
 	VFMADD213PD Y10, Y4, Y6
 	VMOVUPS     Y14, Y7
@@ -10084,10 +14931,10 @@ loop14:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop14
-	JMP         done1
+	JG          loop39
+	JMP         done26
 
-case4:
+case29:
 	MOVQ         phasePolynomial_cos+0(BX), CX
 	VBROADCASTSD (CX), Y6
 	VMOVUPS      Y6, Y10
@@ -10134,7 +14981,7 @@ case4:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop15:
+loop40:
 	VADDPD      Y12, Y4, Y6
 	VFMADD213PD Y11, Y4, Y6
 	VFMADD213PD Y10, Y4, Y6
@@ -10159,10 +15006,10 @@ loop15:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop15
-	JMP         done1
+	JG          loop40
+	JMP         done26
 
-case5:
+case30:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10212,7 +15059,7 @@ case5:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop16:
+loop41:
 	VADDPD      Y12, Y4, Y6
 	VFMADD213PD Y11, Y4, Y6
 	VFMADD213PD Y10, Y4, Y6
@@ -10238,10 +15085,10 @@ loop16:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop16
-	JMP         done1
+	JG          loop41
+	JMP         done26
 
-case6:
+case31:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10293,7 +15140,7 @@ case6:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop17:
+loop42:
 	VADDPD      Y13, Y4, Y6
 	VFMADD213PD Y12, Y4, Y6
 	VFMADD213PD Y11, Y4, Y6
@@ -10320,10 +15167,10 @@ loop17:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop17
-	JMP         done1
+	JG          loop42
+	JMP         done26
 
-case7:
+case32:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10378,7 +15225,7 @@ case7:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop18:
+loop43:
 	VADDPD      Y13, Y4, Y6
 	VFMADD213PD Y12, Y4, Y6
 	VFMADD213PD Y11, Y4, Y6
@@ -10406,10 +15253,10 @@ loop18:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop18
-	JMP         done1
+	JG          loop43
+	JMP         done26
 
-case8:
+case33:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10466,7 +15313,7 @@ case8:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop19:
+loop44:
 	VADDPD      Y14, Y4, Y6
 	VFMADD213PD Y13, Y4, Y6
 	VFMADD213PD Y12, Y4, Y6
@@ -10495,10 +15342,10 @@ loop19:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop19
-	JMP         done1
+	JG          loop44
+	JMP         done26
 
-case9:
+case34:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10558,7 +15405,7 @@ case9:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop20:
+loop45:
 	VADDPD      Y14, Y4, Y6
 	VFMADD213PD Y13, Y4, Y6
 	VFMADD213PD Y12, Y4, Y6
@@ -10588,10 +15435,10 @@ loop20:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop20
-	JMP         done1
+	JG          loop45
+	JMP         done26
 
-case10:
+case35:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10656,7 +15503,7 @@ case10:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop21:
+loop46:
 	VADDPD      Y15, Y4, Y6
 	VFMADD213PD Y14, Y4, Y6
 	VFMADD213PD Y13, Y4, Y6
@@ -10688,10 +15535,10 @@ loop21:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop21
-	JMP         done1
+	JG          loop46
+	JMP         done26
 
-case11:
+case36:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10761,7 +15608,7 @@ case11:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop22:
+loop47:
 	VADDPD      608(CX), Y4, Y6
 	VFMADD213PD Y15, Y4, Y6
 	VFMADD213PD Y14, Y4, Y6
@@ -10795,10 +15642,10 @@ loop22:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop22
-	JMP         done1
+	JG          loop47
+	JMP         done26
 
-case12:
+case37:
 	MOVQ         phasePolynomial_cos+0(BX), SI
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      Y6, Y10
@@ -10873,7 +15720,7 @@ case12:
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
 
-loop23:
+loop48:
 	VADDPD      576(CX), Y4, Y6
 	VFMADD213PD 608(CX), Y4, Y6
 	VFMADD213PD Y15, Y4, Y6
@@ -10909,9 +15756,10 @@ loop23:
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
 	SUBQ        $+1, AX
-	JG          loop23
+	JG          loop48
 
-done1:
+done26:
+done2:
 	VZEROUPPER
 	RET
 
@@ -10964,22 +15812,22 @@ loop4:
 	VMULPS      5440(DX), Y2, Y2
 	VMULPS      96(DX), Y12, Y3
 	VMULPS      5472(DX), Y3, Y3
-	VMAXPS      constant9<>+0(SB), Y0, Y0
-	VMINPS      constant10<>+0(SB), Y0, Y0
-	VMAXPS      constant9<>+0(SB), Y1, Y1
-	VMINPS      constant10<>+0(SB), Y1, Y1
-	VMAXPS      constant9<>+0(SB), Y2, Y2
-	VMINPS      constant10<>+0(SB), Y2, Y2
-	VMAXPS      constant9<>+0(SB), Y3, Y3
-	VMINPS      constant10<>+0(SB), Y3, Y3
-	VADDPS      constant11<>+0(SB), Y0, Y4
-	VADDPS      constant11<>+0(SB), Y1, Y5
-	VADDPS      constant11<>+0(SB), Y2, Y6
-	VADDPS      constant11<>+0(SB), Y3, Y7
-	VSUBPS      constant11<>+0(SB), Y4, Y8
-	VSUBPS      constant11<>+0(SB), Y5, Y9
-	VSUBPS      constant11<>+0(SB), Y6, Y10
-	VSUBPS      constant11<>+0(SB), Y7, Y11
+	VMAXPS      constant16<>+0(SB), Y0, Y0
+	VMINPS      constant17<>+0(SB), Y0, Y0
+	VMAXPS      constant16<>+0(SB), Y1, Y1
+	VMINPS      constant17<>+0(SB), Y1, Y1
+	VMAXPS      constant16<>+0(SB), Y2, Y2
+	VMINPS      constant17<>+0(SB), Y2, Y2
+	VMAXPS      constant16<>+0(SB), Y3, Y3
+	VMINPS      constant17<>+0(SB), Y3, Y3
+	VADDPS      constant18<>+0(SB), Y0, Y4
+	VADDPS      constant18<>+0(SB), Y1, Y5
+	VADDPS      constant18<>+0(SB), Y2, Y6
+	VADDPS      constant18<>+0(SB), Y3, Y7
+	VSUBPS      constant18<>+0(SB), Y4, Y8
+	VSUBPS      constant18<>+0(SB), Y5, Y9
+	VSUBPS      constant18<>+0(SB), Y6, Y10
+	VSUBPS      constant18<>+0(SB), Y7, Y11
 	VSUBPS      Y8, Y0, Y0
 	VSUBPS      Y9, Y1, Y1
 	VSUBPS      Y10, Y2, Y2
@@ -11074,22 +15922,22 @@ loop5:
 	VMULPS      5440(DX), Y2, Y2
 	VMULPS      96(DX), Y12, Y3
 	VMULPS      5472(DX), Y3, Y3
-	VMAXPS      constant9<>+0(SB), Y0, Y0
-	VMINPS      constant10<>+0(SB), Y0, Y0
-	VMAXPS      constant9<>+0(SB), Y1, Y1
-	VMINPS      constant10<>+0(SB), Y1, Y1
-	VMAXPS      constant9<>+0(SB), Y2, Y2
-	VMINPS      constant10<>+0(SB), Y2, Y2
-	VMAXPS      constant9<>+0(SB), Y3, Y3
-	VMINPS      constant10<>+0(SB), Y3, Y3
-	VADDPS      constant11<>+0(SB), Y0, Y4
-	VADDPS      constant11<>+0(SB), Y1, Y5
-	VADDPS      constant11<>+0(SB), Y2, Y6
-	VADDPS      constant11<>+0(SB), Y3, Y7
-	VSUBPS      constant11<>+0(SB), Y4, Y8
-	VSUBPS      constant11<>+0(SB), Y5, Y9
-	VSUBPS      constant11<>+0(SB), Y6, Y10
-	VSUBPS      constant11<>+0(SB), Y7, Y11
+	VMAXPS      constant16<>+0(SB), Y0, Y0
+	VMINPS      constant17<>+0(SB), Y0, Y0
+	VMAXPS      constant16<>+0(SB), Y1, Y1
+	VMINPS      constant17<>+0(SB), Y1, Y1
+	VMAXPS      constant16<>+0(SB), Y2, Y2
+	VMINPS      constant17<>+0(SB), Y2, Y2
+	VMAXPS      constant16<>+0(SB), Y3, Y3
+	VMINPS      constant17<>+0(SB), Y3, Y3
+	VADDPS      constant18<>+0(SB), Y0, Y4
+	VADDPS      constant18<>+0(SB), Y1, Y5
+	VADDPS      constant18<>+0(SB), Y2, Y6
+	VADDPS      constant18<>+0(SB), Y3, Y7
+	VSUBPS      constant18<>+0(SB), Y4, Y8
+	VSUBPS      constant18<>+0(SB), Y5, Y9
+	VSUBPS      constant18<>+0(SB), Y6, Y10
+	VSUBPS      constant18<>+0(SB), Y7, Y11
 	VSUBPS      Y8, Y0, Y0
 	VSUBPS      Y9, Y1, Y1
 	VSUBPS      Y10, Y2, Y2
@@ -11154,35 +16002,35 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant9<>+0(SB)/4, $0xc2fe0000
-DATA constant9<>+4(SB)/4, $0xc2fe0000
-DATA constant9<>+8(SB)/4, $0xc2fe0000
-DATA constant9<>+12(SB)/4, $0xc2fe0000
-DATA constant9<>+16(SB)/4, $0xc2fe0000
-DATA constant9<>+20(SB)/4, $0xc2fe0000
-DATA constant9<>+24(SB)/4, $0xc2fe0000
-DATA constant9<>+28(SB)/4, $0xc2fe0000
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
+DATA constant16<>+0(SB)/4, $0xc2fe0000
+DATA constant16<>+4(SB)/4, $0xc2fe0000
+DATA constant16<>+8(SB)/4, $0xc2fe0000
+DATA constant16<>+12(SB)/4, $0xc2fe0000
+DATA constant16<>+16(SB)/4, $0xc2fe0000
+DATA constant16<>+20(SB)/4, $0xc2fe0000
+DATA constant16<>+24(SB)/4, $0xc2fe0000
+DATA constant16<>+28(SB)/4, $0xc2fe0000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/4, $0x43000000
-DATA constant10<>+4(SB)/4, $0x43000000
-DATA constant10<>+8(SB)/4, $0x43000000
-DATA constant10<>+12(SB)/4, $0x43000000
-DATA constant10<>+16(SB)/4, $0x43000000
-DATA constant10<>+20(SB)/4, $0x43000000
-DATA constant10<>+24(SB)/4, $0x43000000
-DATA constant10<>+28(SB)/4, $0x43000000
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
+DATA constant17<>+0(SB)/4, $0x43000000
+DATA constant17<>+4(SB)/4, $0x43000000
+DATA constant17<>+8(SB)/4, $0x43000000
+DATA constant17<>+12(SB)/4, $0x43000000
+DATA constant17<>+16(SB)/4, $0x43000000
+DATA constant17<>+20(SB)/4, $0x43000000
+DATA constant17<>+24(SB)/4, $0x43000000
+DATA constant17<>+28(SB)/4, $0x43000000
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/4, $0x4b40007f
-DATA constant11<>+4(SB)/4, $0x4b40007f
-DATA constant11<>+8(SB)/4, $0x4b40007f
-DATA constant11<>+12(SB)/4, $0x4b40007f
-DATA constant11<>+16(SB)/4, $0x4b40007f
-DATA constant11<>+20(SB)/4, $0x4b40007f
-DATA constant11<>+24(SB)/4, $0x4b40007f
-DATA constant11<>+28(SB)/4, $0x4b40007f
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
+DATA constant18<>+0(SB)/4, $0x4b40007f
+DATA constant18<>+4(SB)/4, $0x4b40007f
+DATA constant18<>+8(SB)/4, $0x4b40007f
+DATA constant18<>+12(SB)/4, $0x4b40007f
+DATA constant18<>+16(SB)/4, $0x4b40007f
+DATA constant18<>+20(SB)/4, $0x4b40007f
+DATA constant18<>+24(SB)/4, $0x4b40007f
+DATA constant18<>+28(SB)/4, $0x4b40007f
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
 // func dampValues64(args *pairArgs)
 // Requires: AVX, AVX2, FMA3
@@ -11225,22 +16073,22 @@ loop6:
 	VMULPD      5440(DX), Y2, Y2
 	VMULPD      96(DX), Y12, Y3
 	VMULPD      5472(DX), Y3, Y3
-	VMAXPD      constant12<>+0(SB), Y0, Y0
-	VMINPD      constant13<>+0(SB), Y0, Y0
-	VMAXPD      constant12<>+0(SB), Y1, Y1
-	VMINPD      constant13<>+0(SB), Y1, Y1
-	VMAXPD      constant12<>+0(SB), Y2, Y2
-	VMINPD      constant13<>+0(SB), Y2, Y2
-	VMAXPD      constant12<>+0(SB), Y3, Y3
-	VMINPD      constant13<>+0(SB), Y3, Y3
-	VADDPD      constant14<>+0(SB), Y0, Y4
-	VADDPD      constant14<>+0(SB), Y1, Y5
-	VADDPD      constant14<>+0(SB), Y2, Y6
-	VADDPD      constant14<>+0(SB), Y3, Y7
-	VSUBPD      constant14<>+0(SB), Y4, Y8
-	VSUBPD      constant14<>+0(SB), Y5, Y9
-	VSUBPD      constant14<>+0(SB), Y6, Y10
-	VSUBPD      constant14<>+0(SB), Y7, Y11
+	VMAXPD      constant19<>+0(SB), Y0, Y0
+	VMINPD      constant20<>+0(SB), Y0, Y0
+	VMAXPD      constant19<>+0(SB), Y1, Y1
+	VMINPD      constant20<>+0(SB), Y1, Y1
+	VMAXPD      constant19<>+0(SB), Y2, Y2
+	VMINPD      constant20<>+0(SB), Y2, Y2
+	VMAXPD      constant19<>+0(SB), Y3, Y3
+	VMINPD      constant20<>+0(SB), Y3, Y3
+	VADDPD      constant21<>+0(SB), Y0, Y4
+	VADDPD      constant21<>+0(SB), Y1, Y5
+	VADDPD      constant21<>+0(SB), Y2, Y6
+	VADDPD      constant21<>+0(SB), Y3, Y7
+	VSUBPD      constant21<>+0(SB), Y4, Y8
+	VSUBPD      constant21<>+0(SB), Y5, Y9
+	VSUBPD      constant21<>+0(SB), Y6, Y10
+	VSUBPD      constant21<>+0(SB), Y7, Y11
 	VSUBPD      Y8, Y0, Y0
 	VSUBPD      Y9, Y1, Y1
 	VSUBPD      Y10, Y2, Y2
@@ -11321,22 +16169,22 @@ loop7:
 	VMULPD      5440(DX), Y2, Y2
 	VMULPD      96(DX), Y12, Y3
 	VMULPD      5472(DX), Y3, Y3
-	VMAXPD      constant12<>+0(SB), Y0, Y0
-	VMINPD      constant13<>+0(SB), Y0, Y0
-	VMAXPD      constant12<>+0(SB), Y1, Y1
-	VMINPD      constant13<>+0(SB), Y1, Y1
-	VMAXPD      constant12<>+0(SB), Y2, Y2
-	VMINPD      constant13<>+0(SB), Y2, Y2
-	VMAXPD      constant12<>+0(SB), Y3, Y3
-	VMINPD      constant13<>+0(SB), Y3, Y3
-	VADDPD      constant14<>+0(SB), Y0, Y4
-	VADDPD      constant14<>+0(SB), Y1, Y5
-	VADDPD      constant14<>+0(SB), Y2, Y6
-	VADDPD      constant14<>+0(SB), Y3, Y7
-	VSUBPD      constant14<>+0(SB), Y4, Y8
-	VSUBPD      constant14<>+0(SB), Y5, Y9
-	VSUBPD      constant14<>+0(SB), Y6, Y10
-	VSUBPD      constant14<>+0(SB), Y7, Y11
+	VMAXPD      constant19<>+0(SB), Y0, Y0
+	VMINPD      constant20<>+0(SB), Y0, Y0
+	VMAXPD      constant19<>+0(SB), Y1, Y1
+	VMINPD      constant20<>+0(SB), Y1, Y1
+	VMAXPD      constant19<>+0(SB), Y2, Y2
+	VMINPD      constant20<>+0(SB), Y2, Y2
+	VMAXPD      constant19<>+0(SB), Y3, Y3
+	VMINPD      constant20<>+0(SB), Y3, Y3
+	VADDPD      constant21<>+0(SB), Y0, Y4
+	VADDPD      constant21<>+0(SB), Y1, Y5
+	VADDPD      constant21<>+0(SB), Y2, Y6
+	VADDPD      constant21<>+0(SB), Y3, Y7
+	VSUBPD      constant21<>+0(SB), Y4, Y8
+	VSUBPD      constant21<>+0(SB), Y5, Y9
+	VSUBPD      constant21<>+0(SB), Y6, Y10
+	VSUBPD      constant21<>+0(SB), Y7, Y11
 	VSUBPD      Y8, Y0, Y0
 	VSUBPD      Y9, Y1, Y1
 	VSUBPD      Y10, Y2, Y2
@@ -11429,22 +16277,22 @@ loop8:
 	VMULPD      5440(DX), Y2, Y2
 	VMULPD      96(DX), Y12, Y3
 	VMULPD      5472(DX), Y3, Y3
-	VMAXPD      constant12<>+0(SB), Y0, Y0
-	VMINPD      constant13<>+0(SB), Y0, Y0
-	VMAXPD      constant12<>+0(SB), Y1, Y1
-	VMINPD      constant13<>+0(SB), Y1, Y1
-	VMAXPD      constant12<>+0(SB), Y2, Y2
-	VMINPD      constant13<>+0(SB), Y2, Y2
-	VMAXPD      constant12<>+0(SB), Y3, Y3
-	VMINPD      constant13<>+0(SB), Y3, Y3
-	VADDPD      constant14<>+0(SB), Y0, Y4
-	VADDPD      constant14<>+0(SB), Y1, Y5
-	VADDPD      constant14<>+0(SB), Y2, Y6
-	VADDPD      constant14<>+0(SB), Y3, Y7
-	VSUBPD      constant14<>+0(SB), Y4, Y8
-	VSUBPD      constant14<>+0(SB), Y5, Y9
-	VSUBPD      constant14<>+0(SB), Y6, Y10
-	VSUBPD      constant14<>+0(SB), Y7, Y11
+	VMAXPD      constant19<>+0(SB), Y0, Y0
+	VMINPD      constant20<>+0(SB), Y0, Y0
+	VMAXPD      constant19<>+0(SB), Y1, Y1
+	VMINPD      constant20<>+0(SB), Y1, Y1
+	VMAXPD      constant19<>+0(SB), Y2, Y2
+	VMINPD      constant20<>+0(SB), Y2, Y2
+	VMAXPD      constant19<>+0(SB), Y3, Y3
+	VMINPD      constant20<>+0(SB), Y3, Y3
+	VADDPD      constant21<>+0(SB), Y0, Y4
+	VADDPD      constant21<>+0(SB), Y1, Y5
+	VADDPD      constant21<>+0(SB), Y2, Y6
+	VADDPD      constant21<>+0(SB), Y3, Y7
+	VSUBPD      constant21<>+0(SB), Y4, Y8
+	VSUBPD      constant21<>+0(SB), Y5, Y9
+	VSUBPD      constant21<>+0(SB), Y6, Y10
+	VSUBPD      constant21<>+0(SB), Y7, Y11
 	VSUBPD      Y8, Y0, Y0
 	VSUBPD      Y9, Y1, Y1
 	VSUBPD      Y10, Y2, Y2
@@ -11551,22 +16399,22 @@ loop9:
 	VMULPD      5440(DX), Y2, Y2
 	VMULPD      96(DX), Y12, Y3
 	VMULPD      5472(DX), Y3, Y3
-	VMAXPD      constant12<>+0(SB), Y0, Y0
-	VMINPD      constant13<>+0(SB), Y0, Y0
-	VMAXPD      constant12<>+0(SB), Y1, Y1
-	VMINPD      constant13<>+0(SB), Y1, Y1
-	VMAXPD      constant12<>+0(SB), Y2, Y2
-	VMINPD      constant13<>+0(SB), Y2, Y2
-	VMAXPD      constant12<>+0(SB), Y3, Y3
-	VMINPD      constant13<>+0(SB), Y3, Y3
-	VADDPD      constant14<>+0(SB), Y0, Y4
-	VADDPD      constant14<>+0(SB), Y1, Y5
-	VADDPD      constant14<>+0(SB), Y2, Y6
-	VADDPD      constant14<>+0(SB), Y3, Y7
-	VSUBPD      constant14<>+0(SB), Y4, Y8
-	VSUBPD      constant14<>+0(SB), Y5, Y9
-	VSUBPD      constant14<>+0(SB), Y6, Y10
-	VSUBPD      constant14<>+0(SB), Y7, Y11
+	VMAXPD      constant19<>+0(SB), Y0, Y0
+	VMINPD      constant20<>+0(SB), Y0, Y0
+	VMAXPD      constant19<>+0(SB), Y1, Y1
+	VMINPD      constant20<>+0(SB), Y1, Y1
+	VMAXPD      constant19<>+0(SB), Y2, Y2
+	VMINPD      constant20<>+0(SB), Y2, Y2
+	VMAXPD      constant19<>+0(SB), Y3, Y3
+	VMINPD      constant20<>+0(SB), Y3, Y3
+	VADDPD      constant21<>+0(SB), Y0, Y4
+	VADDPD      constant21<>+0(SB), Y1, Y5
+	VADDPD      constant21<>+0(SB), Y2, Y6
+	VADDPD      constant21<>+0(SB), Y3, Y7
+	VSUBPD      constant21<>+0(SB), Y4, Y8
+	VSUBPD      constant21<>+0(SB), Y5, Y9
+	VSUBPD      constant21<>+0(SB), Y6, Y10
+	VSUBPD      constant21<>+0(SB), Y7, Y11
 	VSUBPD      Y8, Y0, Y0
 	VSUBPD      Y9, Y1, Y1
 	VSUBPD      Y10, Y2, Y2
@@ -11651,38 +16499,223 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant12<>+0(SB)/8, $0xc08ff80000000000
-DATA constant12<>+8(SB)/8, $0xc08ff80000000000
-DATA constant12<>+16(SB)/8, $0xc08ff80000000000
-DATA constant12<>+24(SB)/8, $0xc08ff80000000000
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
+DATA constant19<>+0(SB)/8, $0xc08ff80000000000
+DATA constant19<>+8(SB)/8, $0xc08ff80000000000
+DATA constant19<>+16(SB)/8, $0xc08ff80000000000
+DATA constant19<>+24(SB)/8, $0xc08ff80000000000
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0x4090000000000000
-DATA constant13<>+8(SB)/8, $0x4090000000000000
-DATA constant13<>+16(SB)/8, $0x4090000000000000
-DATA constant13<>+24(SB)/8, $0x4090000000000000
-GLOBL constant13<>(SB), RODATA|NOPTR, $32
+DATA constant20<>+0(SB)/8, $0x4090000000000000
+DATA constant20<>+8(SB)/8, $0x4090000000000000
+DATA constant20<>+16(SB)/8, $0x4090000000000000
+DATA constant20<>+24(SB)/8, $0x4090000000000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0x43380000000003ff
-DATA constant14<>+8(SB)/8, $0x43380000000003ff
-DATA constant14<>+16(SB)/8, $0x43380000000003ff
-DATA constant14<>+24(SB)/8, $0x43380000000003ff
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
+DATA constant21<>+0(SB)/8, $0x43380000000003ff
+DATA constant21<>+8(SB)/8, $0x43380000000003ff
+DATA constant21<>+16(SB)/8, $0x43380000000003ff
+DATA constant21<>+24(SB)/8, $0x43380000000003ff
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func chargeSums32(args *pairArgs)
 // Requires: AVX, FMA3
-TEXT ·chargeSums32(SB), $8-8
+TEXT ·chargeSums32(SB), $16-8
 	MOVQ args+0(FP), AX
 	MOVQ pairArgs_items+0(AX), CX
+	CMPQ pairArgs_rhs+0(AX), $+2
+	JE   case2
+	CMPQ pairArgs_rhs+0(AX), $+1
+	JE   case3
+	JMP  done1
+
+case2:
 	MOVQ pairArgs_out+0(AX), DX
 	MOVQ pairArgs_outStride+0(AX), BX
 	MOVQ pairArgs_sourceStride+0(AX), SI
 	MOVQ pairArgs_numTargets+0(AX), DI
 	MOVQ DI, (SP)
 	CMPQ (SP), $+2
-	JL   done2
+	JL   done5
 
-loop1:
+loop4:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   pairArgs_strengths+0(AX), DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop6:
+	VMOVUPS      (DI), Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VMOVUPS      (DI)(SI*2), Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      10752(CX), Y13
+	VFMADD231PS  Y13, Y9, Y1
+	VFMADD231PS  Y13, Y10, Y3
+	VFMADD231PS  Y13, Y11, Y5
+	VFMADD231PS  Y13, Y12, Y7
+	VMOVUPS      10784(CX), Y13
+	VFMADD231PS  Y13, Y9, Y2
+	VFMADD231PS  Y13, Y10, Y4
+	VFMADD231PS  Y13, Y11, Y6
+	VFMADD231PS  Y13, Y12, Y8
+	VMOVUPS      16128(CX), Y13
+	VFNMADD231PS Y13, Y10, Y1
+	VFMADD231PS  Y13, Y9, Y3
+	VFNMADD231PS Y13, Y12, Y5
+	VFMADD231PS  Y13, Y11, Y7
+	VMOVUPS      16160(CX), Y13
+	VFNMADD231PS Y13, Y10, Y2
+	VFMADD231PS  Y13, Y9, Y4
+	VFNMADD231PS Y13, Y12, Y6
+	VFMADD231PS  Y13, Y11, Y8
+	ADDQ         $+64, CX
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop6
+	LEAQ         (DX)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y2, Y1, Y0
+	VUNPCKHPS    Y2, Y1, Y1
+	VADDPS       Y0, Y1, Y1
+	VUNPCKLPS    Y4, Y3, Y0
+	VUNPCKHPS    Y4, Y3, Y3
+	VADDPS       Y0, Y3, Y3
+	VUNPCKLPD    Y3, Y1, Y0
+	VUNPCKHPD    Y3, Y1, Y1
+	VADDPS       Y0, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VCVTPS2PD    X1, Y1
+	VEXTRACTF128 $0x01, Y1, X3
+	VMOVDDUP     pairArgs_scale+0(AX), X2
+	VFMADD213PD  (DX), X2, X1
+	VMOVUPD      X1, (DX)
+	VFMADD213PD  (DX)(BX*1), X2, X3
+	VMOVUPD      X3, (DX)(BX*1)
+	VUNPCKLPS    Y6, Y5, Y0
+	VUNPCKHPS    Y6, Y5, Y5
+	VADDPS       Y0, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y0
+	VUNPCKHPS    Y8, Y7, Y7
+	VADDPS       Y0, Y7, Y7
+	VUNPCKLPD    Y7, Y5, Y0
+	VUNPCKHPD    Y7, Y5, Y5
+	VADDPS       Y0, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPS       X6, X5, X5
+	VCVTPS2PD    X5, Y5
+	VEXTRACTF128 $0x01, Y5, X7
+	VMOVDDUP     pairArgs_scale+0(AX), X6
+	VFMADD213PD  (DX)(BX*2), X6, X5
+	VMOVUPD      X5, (DX)(BX*2)
+	VFMADD213PD  (DI), X6, X7
+	VMOVUPD      X7, (DI)
+	ADDQ         $+16, DX
+	SUBQ         $+2, (SP)
+	CMPQ         (SP), $+2
+	JGE          loop4
+
+done5:
+	CMPQ (SP), $+1
+	JE   case8
+	JMP  done7
+
+case8:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   pairArgs_strengths+0(AX), DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop9:
+	VMOVUPS      (DI), Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VMOVUPS      (DI)(SI*2), Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      10752(CX), Y13
+	VFMADD231PS  Y13, Y9, Y1
+	VFMADD231PS  Y13, Y10, Y3
+	VFMADD231PS  Y13, Y11, Y5
+	VFMADD231PS  Y13, Y12, Y7
+	VMOVUPS      16128(CX), Y13
+	VFNMADD231PS Y13, Y10, Y1
+	VFMADD231PS  Y13, Y9, Y3
+	VFNMADD231PS Y13, Y12, Y5
+	VFMADD231PS  Y13, Y11, Y7
+	ADDQ         $+32, CX
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop9
+	LEAQ         (DX)(BX*2), CX
+	ADDQ         BX, CX
+	VUNPCKLPS    Y2, Y1, Y0
+	VUNPCKHPS    Y2, Y1, Y1
+	VADDPS       Y0, Y1, Y1
+	VUNPCKLPS    Y4, Y3, Y0
+	VUNPCKHPS    Y4, Y3, Y3
+	VADDPS       Y0, Y3, Y3
+	VUNPCKLPD    Y3, Y1, Y0
+	VUNPCKHPD    Y3, Y1, Y1
+	VADDPS       Y0, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VCVTPS2PD    X1, Y1
+	VEXTRACTF128 $0x01, Y1, X3
+	VMOVDDUP     pairArgs_scale+0(AX), X2
+	VFMADD213SD  (DX), X2, X1
+	VMOVSD       X1, (DX)
+	VFMADD213SD  (DX)(BX*1), X2, X3
+	VMOVSD       X3, (DX)(BX*1)
+	VUNPCKLPS    Y6, Y5, Y0
+	VUNPCKHPS    Y6, Y5, Y5
+	VADDPS       Y0, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y0
+	VUNPCKHPS    Y8, Y7, Y7
+	VADDPS       Y0, Y7, Y7
+	VUNPCKLPD    Y7, Y5, Y0
+	VUNPCKHPD    Y7, Y5, Y5
+	VADDPS       Y0, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPS       X6, X5, X5
+	VCVTPS2PD    X5, Y5
+	VEXTRACTF128 $0x01, Y5, X7
+	VMOVDDUP     pairArgs_scale+0(AX), X6
+	VFMADD213SD  (DX)(BX*2), X6, X5
+	VMOVSD       X5, (DX)(BX*2)
+	VFMADD213SD  (CX), X6, X7
+	VMOVSD       X7, (CX)
+	ADDQ         $+8, DX
+
+done7:
+	JMP done1
+
+case3:
+	MOVQ pairArgs_out+0(AX), DX
+	MOVQ pairArgs_outStride+0(AX), BX
+	MOVQ pairArgs_sourceStride+0(AX), SI
+	MOVQ pairArgs_numTargets+0(AX), DI
+	MOVQ DI, 8(SP)
+	CMPQ 8(SP), $+2
+	JL   done11
+
+loop10:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -11694,25 +16727,25 @@ loop1:
 	MOVQ   pairArgs_strengths+0(AX), DI
 	MOVQ   pairArgs_vectors+0(AX), R8
 
-loop3:
+loop12:
 	VMOVUPS      (DI), Y9
 	VMOVUPS      (DI)(SI*1), Y10
 	VMOVUPS      10752(CX), Y11
-	VMOVUPS      16128(CX), Y12
 	VFMADD231PS  Y11, Y9, Y1
 	VFMADD231PS  Y11, Y10, Y3
-	VFNMADD231PS Y12, Y10, Y5
-	VFMADD231PS  Y12, Y9, Y7
-	VMOVUPS      10784(CX), Y13
-	VMOVUPS      16160(CX), Y14
-	VFMADD231PS  Y13, Y9, Y2
-	VFMADD231PS  Y13, Y10, Y4
-	VFNMADD231PS Y14, Y10, Y6
-	VFMADD231PS  Y14, Y9, Y8
+	VMOVUPS      10784(CX), Y11
+	VFMADD231PS  Y11, Y9, Y2
+	VFMADD231PS  Y11, Y10, Y4
+	VMOVUPS      16128(CX), Y11
+	VFNMADD231PS Y11, Y10, Y5
+	VFMADD231PS  Y11, Y9, Y7
+	VMOVUPS      16160(CX), Y11
+	VFNMADD231PS Y11, Y10, Y6
+	VFMADD231PS  Y11, Y9, Y8
 	ADDQ         $+64, CX
 	ADDQ         $+32, DI
 	SUBQ         $+1, R8
-	JG           loop3
+	JG           loop12
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
 	VADDPS       Y7, Y3, Y3
@@ -11736,16 +16769,16 @@ loop3:
 	VFMADD213PD  (DX)(BX*1), X2, X3
 	VMOVUPD      X3, (DX)(BX*1)
 	ADDQ         $+16, DX
-	SUBQ         $+2, (SP)
-	CMPQ         (SP), $+2
-	JGE          loop1
+	SUBQ         $+2, 8(SP)
+	CMPQ         8(SP), $+2
+	JGE          loop10
 
-done2:
-	CMPQ (SP), $+1
-	JE   case5
-	JMP  done4
+done11:
+	CMPQ 8(SP), $+1
+	JE   case14
+	JMP  done13
 
-case5:
+case14:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -11757,19 +16790,19 @@ case5:
 	MOVQ   pairArgs_strengths+0(AX), DI
 	MOVQ   pairArgs_vectors+0(AX), R8
 
-loop6:
+loop15:
 	VMOVUPS      (DI), Y9
 	VMOVUPS      (DI)(SI*1), Y10
 	VMOVUPS      10752(CX), Y11
-	VMOVUPS      16128(CX), Y12
 	VFMADD231PS  Y11, Y9, Y1
 	VFMADD231PS  Y11, Y10, Y3
-	VFNMADD231PS Y12, Y10, Y5
-	VFMADD231PS  Y12, Y9, Y7
+	VMOVUPS      16128(CX), Y11
+	VFNMADD231PS Y11, Y10, Y5
+	VFMADD231PS  Y11, Y9, Y7
 	ADDQ         $+32, CX
 	ADDQ         $+32, DI
 	SUBQ         $+1, R8
-	JG           loop6
+	JG           loop15
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
 	VADDPS       Y7, Y3, Y3
@@ -11794,24 +16827,198 @@ loop6:
 	VMOVSD       X3, (DX)(BX*1)
 	ADDQ         $+8, DX
 
-done4:
+done13:
+done1:
 	VZEROUPPER
 	RET
 
 // func chargeSums64(args *pairArgs)
 // Requires: AVX, FMA3
-TEXT ·chargeSums64(SB), $8-8
+TEXT ·chargeSums64(SB), $16-8
 	MOVQ args+0(FP), AX
 	MOVQ pairArgs_items+0(AX), CX
+	CMPQ pairArgs_rhs+0(AX), $+2
+	JE   case2
+	CMPQ pairArgs_rhs+0(AX), $+1
+	JE   case3
+	JMP  done1
+
+case2:
 	MOVQ pairArgs_out+0(AX), DX
 	MOVQ pairArgs_outStride+0(AX), BX
 	MOVQ pairArgs_sourceStride+0(AX), SI
 	MOVQ pairArgs_numTargets+0(AX), DI
 	MOVQ DI, (SP)
 	CMPQ (SP), $+2
-	JL   done2
+	JL   done5
 
-loop1:
+loop4:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   pairArgs_strengths+0(AX), DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop6:
+	VMOVUPS      (DI), Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VMOVUPS      (DI)(SI*2), Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      10752(CX), Y13
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y3
+	VFMADD231PD  Y13, Y11, Y5
+	VFMADD231PD  Y13, Y12, Y7
+	VMOVUPS      10784(CX), Y13
+	VFMADD231PD  Y13, Y9, Y2
+	VFMADD231PD  Y13, Y10, Y4
+	VFMADD231PD  Y13, Y11, Y6
+	VFMADD231PD  Y13, Y12, Y8
+	VMOVUPS      16128(CX), Y13
+	VFNMADD231PD Y13, Y10, Y1
+	VFMADD231PD  Y13, Y9, Y3
+	VFNMADD231PD Y13, Y12, Y5
+	VFMADD231PD  Y13, Y11, Y7
+	VMOVUPS      16160(CX), Y13
+	VFNMADD231PD Y13, Y10, Y2
+	VFMADD231PD  Y13, Y9, Y4
+	VFNMADD231PD Y13, Y12, Y6
+	VFMADD231PD  Y13, Y11, Y8
+	ADDQ         $+64, CX
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop6
+	LEAQ         (DX)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y2, Y1, Y0
+	VUNPCKHPD    Y2, Y1, Y1
+	VADDPD       Y0, Y1, Y1
+	VUNPCKLPD    Y4, Y3, Y0
+	VUNPCKHPD    Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VPERM2F128   $0x21, Y3, Y1, Y2
+	VBLENDPD     $0x0c, Y3, Y1, Y1
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X3
+	VMOVDDUP     pairArgs_scale+0(AX), X2
+	VFMADD213PD  (DX), X2, X1
+	VMOVUPD      X1, (DX)
+	VFMADD213PD  (DX)(BX*1), X2, X3
+	VMOVUPD      X3, (DX)(BX*1)
+	VUNPCKLPD    Y6, Y5, Y0
+	VUNPCKHPD    Y6, Y5, Y5
+	VADDPD       Y0, Y5, Y5
+	VUNPCKLPD    Y8, Y7, Y0
+	VUNPCKHPD    Y8, Y7, Y7
+	VADDPD       Y0, Y7, Y7
+	VPERM2F128   $0x21, Y7, Y5, Y6
+	VBLENDPD     $0x0c, Y7, Y5, Y5
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X7
+	VMOVDDUP     pairArgs_scale+0(AX), X6
+	VFMADD213PD  (DX)(BX*2), X6, X5
+	VMOVUPD      X5, (DX)(BX*2)
+	VFMADD213PD  (DI), X6, X7
+	VMOVUPD      X7, (DI)
+	ADDQ         $+16, DX
+	SUBQ         $+2, (SP)
+	CMPQ         (SP), $+2
+	JGE          loop4
+
+done5:
+	CMPQ (SP), $+1
+	JE   case8
+	JMP  done7
+
+case8:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   pairArgs_strengths+0(AX), DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   pairArgs_vectors+0(AX), R9
+
+loop9:
+	VMOVUPS      (DI), Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VMOVUPS      (DI)(SI*2), Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      10752(CX), Y13
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y3
+	VFMADD231PD  Y13, Y11, Y5
+	VFMADD231PD  Y13, Y12, Y7
+	VMOVUPS      16128(CX), Y13
+	VFNMADD231PD Y13, Y10, Y1
+	VFMADD231PD  Y13, Y9, Y3
+	VFNMADD231PD Y13, Y12, Y5
+	VFMADD231PD  Y13, Y11, Y7
+	ADDQ         $+32, CX
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop9
+	LEAQ         (DX)(BX*2), CX
+	ADDQ         BX, CX
+	VUNPCKLPD    Y2, Y1, Y0
+	VUNPCKHPD    Y2, Y1, Y1
+	VADDPD       Y0, Y1, Y1
+	VUNPCKLPD    Y4, Y3, Y0
+	VUNPCKHPD    Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VPERM2F128   $0x21, Y3, Y1, Y2
+	VBLENDPD     $0x0c, Y3, Y1, Y1
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X3
+	VMOVDDUP     pairArgs_scale+0(AX), X2
+	VFMADD213SD  (DX), X2, X1
+	VMOVSD       X1, (DX)
+	VFMADD213SD  (DX)(BX*1), X2, X3
+	VMOVSD       X3, (DX)(BX*1)
+	VUNPCKLPD    Y6, Y5, Y0
+	VUNPCKHPD    Y6, Y5, Y5
+	VADDPD       Y0, Y5, Y5
+	VUNPCKLPD    Y8, Y7, Y0
+	VUNPCKHPD    Y8, Y7, Y7
+	VADDPD       Y0, Y7, Y7
+	VPERM2F128   $0x21, Y7, Y5, Y6
+	VBLENDPD     $0x0c, Y7, Y5, Y5
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X7
+	VMOVDDUP     pairArgs_scale+0(AX), X6
+	VFMADD213SD  (DX)(BX*2), X6, X5
+	VMOVSD       X5, (DX)(BX*2)
+	VFMADD213SD  (CX), X6, X7
+	VMOVSD       X7, (CX)
+	ADDQ         $+8, DX
+
+done7:
+	JMP done1
+
+case3:
+	MOVQ pairArgs_out+0(AX), DX
+	MOVQ pairArgs_outStride+0(AX), BX
+	MOVQ pairArgs_sourceStride+0(AX), SI
+	MOVQ pairArgs_numTargets+0(AX), DI
+	MOVQ DI, 8(SP)
+	CMPQ 8(SP), $+2
+	JL   done11
+
+loop10:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -11823,25 +17030,25 @@ loop1:
 	MOVQ   pairArgs_strengths+0(AX), DI
 	MOVQ   pairArgs_vectors+0(AX), R8
 
-loop3:
+loop12:
 	VMOVUPS      (DI), Y9
 	VMOVUPS      (DI)(SI*1), Y10
 	VMOVUPS      10752(CX), Y11
-	VMOVUPS      16128(CX), Y12
 	VFMADD231PD  Y11, Y9, Y1
 	VFMADD231PD  Y11, Y10, Y3
-	VFNMADD231PD Y12, Y10, Y5
-	VFMADD231PD  Y12, Y9, Y7
-	VMOVUPS      10784(CX), Y13
-	VMOVUPS      16160(CX), Y14
-	VFMADD231PD  Y13, Y9, Y2
-	VFMADD231PD  Y13, Y10, Y4
-	VFNMADD231PD Y14, Y10, Y6
-	VFMADD231PD  Y14, Y9, Y8
+	VMOVUPS      10784(CX), Y11
+	VFMADD231PD  Y11, Y9, Y2
+	VFMADD231PD  Y11, Y10, Y4
+	VMOVUPS      16128(CX), Y11
+	VFNMADD231PD Y11, Y10, Y5
+	VFMADD231PD  Y11, Y9, Y7
+	VMOVUPS      16160(CX), Y11
+	VFNMADD231PD Y11, Y10, Y6
+	VFMADD231PD  Y11, Y9, Y8
 	ADDQ         $+64, CX
 	ADDQ         $+32, DI
 	SUBQ         $+1, R8
-	JG           loop3
+	JG           loop12
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
@@ -11862,16 +17069,16 @@ loop3:
 	VFMADD213PD  (DX)(BX*1), X2, X3
 	VMOVUPD      X3, (DX)(BX*1)
 	ADDQ         $+16, DX
-	SUBQ         $+2, (SP)
-	CMPQ         (SP), $+2
-	JGE          loop1
+	SUBQ         $+2, 8(SP)
+	CMPQ         8(SP), $+2
+	JGE          loop10
 
-done2:
-	CMPQ (SP), $+1
-	JE   case5
-	JMP  done4
+done11:
+	CMPQ 8(SP), $+1
+	JE   case14
+	JMP  done13
 
-case5:
+case14:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -11883,19 +17090,19 @@ case5:
 	MOVQ   pairArgs_strengths+0(AX), DI
 	MOVQ   pairArgs_vectors+0(AX), R8
 
-loop6:
+loop15:
 	VMOVUPS      (DI), Y9
 	VMOVUPS      (DI)(SI*1), Y10
 	VMOVUPS      10752(CX), Y11
-	VMOVUPS      16128(CX), Y12
 	VFMADD231PD  Y11, Y9, Y1
 	VFMADD231PD  Y11, Y10, Y3
-	VFNMADD231PD Y12, Y10, Y5
-	VFMADD231PD  Y12, Y9, Y7
+	VMOVUPS      16128(CX), Y11
+	VFNMADD231PD Y11, Y10, Y5
+	VFMADD231PD  Y11, Y9, Y7
 	ADDQ         $+32, CX
 	ADDQ         $+32, DI
 	SUBQ         $+1, R8
-	JG           loop6
+	JG           loop15
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
@@ -11917,7 +17124,8 @@ loop6:
 	VMOVSD       X3, (DX)(BX*1)
 	ADDQ         $+8, DX
 
-done4:
+done13:
+done1:
 	VZEROUPPER
 	RET
 

@@ -96,7 +96,7 @@ func testPairs[T Float](t *testing.T) {
 	for _, form := range allForms {
 		for _, k := range []complex128{0, 0.3, -7, 4 + 2i, 1i} {
 			for _, shape := range [][2]int{{0, 8}, {3, 0}, {1, 8}, {2, 24}, {7, 40}, {61, 24}, {9, 328}, {4, 1024}} {
-				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 2))
+				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 4))
 				b.K, b.Eps = k, 1e-11
 				for axis := 0; axis < 3 && shape[0]*shape[1] > 0; axis++ {
 					b.Targets[axis*b.TargetStride] = b.Sources[axis*b.SourceStride+5]
@@ -170,6 +170,9 @@ func TestPairsAtExtremeScales(t *testing.T) {
 				b := lonePairs[float64](form, reach)
 				b.K, b.Eps = scaled(phase, 1/reach), 1e-14
 				if real(phase) < 1e3 || reach == 1 {
+					checkPairs(t, b)
+					clear(b.Out)
+					b.Eps = 2e-9
 					checkPairs(t, b)
 				}
 			}

@@ -83,8 +83,8 @@ func diagonalRows[T Float](t *Translation[T], rows []Row, first int) {
 		operators: &operators[0], operatorsPerRow: (compact(operators[:operatorSlots]) + len(rows) - 1) / len(rows),
 	}
 	size, tile := sizeOf[T](), t.NumOps*Cell
-	for c := t.From; c < t.To; c++ {
-		for plane := range t.Planes {
+	for plane := range t.Planes {
+		for c := t.From; c < t.To; c++ {
 			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], Cell)
 			if len(terms) > 0 {
 				args.src, args.ops = start(t.Src[plane*t.SrcPlane+c*Cell:], Cell), start(t.Ops[c*tile:], tile)

@@ -17,54 +17,80 @@ func (e *emitter) itemValue(item gp, i int) complexVec {
 	return complexVec{e.item(item, i, itemRe), e.item(item, i, itemIm)}
 }
 
-// eachChargeTile adds the sums that body returns for each tile to its targets: the real parts of a whole tile,
-// then the imaginary parts. Body gets the number of targets, and the loop over the charges.
-func eachChargeTile(e *emitter, spare vec, body func(n int, eachVector func(func(charge complexVec))) []vec) {
+// eachChargeTile adds the sums that body returns for each tile to its targets: for each right-hand side the real
+// parts of a whole tile, then the imaginary parts. Body gets the number of targets, and the loop over the charges.
+func eachChargeTile(e *emitter, rhs int, spare vec, body func(n int, eachVector func(func([]complexVec))) []vec) {
 	out, outStride, stride := e.arg("out"), e.arg("outStride"), e.arg("sourceStride")
 	eachTile(e, func(n int) {
-		sums := body(n, func(step func(complexVec)) {
-			charge := e.arg("strengths")
+		all := body(n, func(step func([]complexVec)) {
+			planes, bases := e.strided(e.arg("strengths"), stride, 2*rhs)
 			e.repeat(e.arg("vectors"), 1, func() {
-				step(complexVec{at(charge, 0), indexed(charge, stride, 1)})
-				e.ADDQ(imm(e.width), charge)
+				step(pairsOf(planes))
+				e.advance(imm(e.width), bases...)
 			})
 		})
-		e.VEXTRACTF128(operand.U8(1), e.totals(sums, spare), sums[2].AsX())
-		scale := sums[1].AsX()
-		e.VMOVDDUP(e.field("scale"), scale)
-		for part, dst := range []mem{at(out, 0), indexed(out, outStride, 1)} {
-			if sum := sums[2*part].AsX(); n == tileTargets {
-				e.VFMADD213PD(dst, scale, sum)
-				e.VMOVUPD(sum, dst)
-			} else {
-				e.VFMADD213SD(dst, scale, sum)
-				e.VMOVSD(sum, dst)
+		planes, _ := e.strided(out, outStride, 2*rhs)
+		for q := range rhs {
+			sums := all[2*tileTargets*q:]
+			e.VEXTRACTF128(operand.U8(1), e.totals(sums, spare), sums[2].AsX())
+			scale := sums[1].AsX()
+			e.VMOVDDUP(e.field("scale"), scale)
+			for part, dst := range planes[2*q:][:2] {
+				if sum := sums[2*part].AsX(); n == tileTargets {
+					e.VFMADD213PD(dst, scale, sum)
+					e.VMOVUPD(sum, dst)
+				} else {
+					e.VFMADD213SD(dst, scale, sum)
+					e.VMOVSD(sum, dst)
+				}
 			}
 		}
 		e.ADDQ(imm(8*n), out)
 	})
 }
 
-// chargeSums adds the potential of the charges of one right-hand side to each target.
+// pairsOf takes operands two by two, as real and imaginary parts.
+func pairsOf[O op](parts []O) (z []complexVec) {
+	for pair := range slices.Chunk(parts, 2) {
+		z = append(z, complexVec{pair[0], pair[1]})
+	}
+	return z
+}
+
+// chargeSums adds the potentials of the charges of one or two right-hand sides to each target.
 func chargeSums(e *emitter) {
 	item := e.arg("items")
-	eachChargeTile(e, e.vector(), func(n int, eachVector func(func(complexVec))) []vec {
-		sums, others := e.zeros(2*tileTargets), e.zeros(2*tileTargets)
-		eachVector(func(charge complexVec) {
-			u := e.complexLoaded(charge)
-			for t := range n {
-				g := e.complexLoaded(e.itemValue(item, t))
-				e.addMul(g.re, u.re, sums[t])
-				e.addMul(g.re, u.im, sums[tileTargets+t])
-				e.subMul(g.im, u.im, others[t])
-				e.addMul(g.im, u.re, others[tileTargets+t])
+	e.choose(e.field("rhs"), []int{2, 1}, func(rhs int) {
+		eachChargeTile(e, rhs, e.vector(), func(n int, eachVector func(func([]complexVec))) []vec {
+			// Eight sums hide the latency. One right-hand side splits its own between the halves of the product.
+			sums := e.zeros(4 * tileTargets)
+			eachVector(func(charges []complexVec) {
+				var u []complexVec
+				for _, charge := range charges {
+					u = append(u, e.complexLoaded(charge))
+				}
+				g := e.vector()
+				for t := range n {
+					e.move(e.item(item, t, itemRe), g)
+					for q := range u {
+						e.addMul(g, u[q].re, sums[2*q*tileTargets+t])
+						e.addMul(g, u[q].im, sums[(2*q+1)*tileTargets+t])
+					}
+				}
+				for t := range n {
+					e.move(e.item(item, t, itemIm), g)
+					for q := range u {
+						e.subMul(g, u[q].im, sums[2*(q+2-rhs)*tileTargets+t])
+						e.addMul(g, u[q].re, sums[(2*(q+2-rhs)+1)*tileTargets+t])
+					}
+				}
+				e.ADDQ(imm(n*e.width), item)
+			})
+			for i := 0; rhs == 1 && i < 2*tileTargets; i++ {
+				e.add(sums[2*tileTargets+i], sums[i], sums[i])
 			}
-			e.ADDQ(imm(n*e.width), item)
+			return sums
 		})
-		for i, sum := range sums {
-			e.add(others[i], sum, sum)
-		}
-		return sums
 	})
 }
 
@@ -132,15 +158,8 @@ func (d derivative) sumTarget(item, itemStep gp, out mem) {
 	stride := d.arg("sourceStride")
 	sources, sourceBases := d.strided(d.arg("sources"), stride, 3)
 	planes, strengthBases := d.strided(d.arg("strengths"), stride, 2*(d.form&charges)+3*(d.form&dipoles))
-	var strengths []complexVec
-	for pair := range slices.Chunk(planes, 2) {
-		strengths = append(strengths, complexVec{pair[0], pair[1]})
-	}
 	sums := d.zeros(2 + 6*(d.form&gradient/gradient))
-	var results []complexVec
-	for pair := range slices.Chunk(sums, 2) {
-		results = append(results, complexVec{pair[0], pair[1]})
-	}
+	strengths, results := pairsOf(planes), pairsOf(sums)
 	d.repeat(d.arg("vectors"), 1, func() {
 		d.addItem(item, sources, strengths, results[0], results[1:])
 		d.advance(imm(d.width), slices.Concat(sourceBases, strengthBases)...)

@@ -18,8 +18,7 @@ const (
 	tileTargets = 2
 	planeBytes  = 5<<10 + 256
 	// rootLead is the number of items by which the roots run ahead of the reduction of the phase.
-	rootLead    = 3
-	leastNormal = 0x1p-126 // in float32
+	rootLead = 3
 )
 
 // item addresses the ith item from base in a plane.
@@ -77,6 +76,7 @@ func distances(e *emitter) {
 // in (Kr)².
 type evaluator struct {
 	*emitter
+	root
 	short, keepInverse bool
 	base               gp
 	// inverses holds 1/r for the items after the current one, and begun the start of the next. x is the current item's remainder of the phase, or
@@ -96,67 +96,63 @@ func evaluate(e *emitter, short, keepInverse bool, reserved int, body func(v *ev
 	v.inverses, v.begun, v.x, v.amplitude = e.vectors(rootLead), e.vector(), e.vector(), e.vector()
 	v.a, v.b, v.c = e.vector(), e.vector(), e.vector()
 	spare := e.vectors(reserved)
+	with := func(r root) {
+		v.root = r
+		v.eachPolynomial(func() { body(v, spare) })
+	}
+	switch {
+	case e.single():
+		with(singleRoot(e, v.a))
+	case short:
+		e.either("roughRoots", func(rough bool) {
+			if rough {
+				with(roughDoubleRoot(e, v.a, v.b))
+			} else {
+				with(dividedRoot(e, v.a))
+			}
+		})
+	default:
+		with(dividedRoot(e, v.a))
+	}
+}
+
+func (v *evaluator) eachPolynomial(body func()) {
+	e, short := v.emitter, v.short
 	variants, sinFactor := e.variants(longTerms, singleLongTerms), op(nil)
 	if short {
 		variants = e.variants(shortTerms, singleShortTerms)
 		v.rate = e.parameter("k")
-		e.mul(e.constant(v.gain()), v.rate, v.b)
+		e.mul(e.constant(v.gain), v.rate, v.b)
 		e.mul(v.rate, v.rate, v.rate)
 		sinFactor = v.b
 	} else {
 		v.rate, v.rounder = e.parameter("halfTurns"), e.loaded(e.constant(e.rounder()))
-		e.mul(e.constant(1/v.gain()), v.rate, v.rate)
+		e.mul(e.constant(1/v.gain), v.rate, v.rate)
 	}
 	phase := e.arg("phase")
 	e.choose(member(phase, "phasePolynomial_terms"), variants, func(terms int) {
 		v.cos = e.coefficients(member(phase, "phasePolynomial_cos"), (terms+1)/2-1, nil, v.a)
 		v.sin = e.coefficients(member(phase, "phasePolynomial_sin"), terms/2, sinFactor, v.a)
-		v.beginRoot(0)
+		v.begin(v.item(v.base, 0, itemSquare), v.begun)
 		for i, inverse := range v.inverses {
-			v.finishRoot(i, inverse)
+			v.invert(i, inverse)
 		}
 		v.prepare(0)
-		body(v, spare)
+		body()
 	})
 }
 
-// gain is the product of r and its inverse in the pipeline.
-func (v *evaluator) gain() float64 { return byPrecision(v.emitter, 2.0, 1.0) }
-
-// beginRoot takes the first step towards 1/r of item i: in float32 an estimate, in float64 r. The estimate
-// takes subnormal numbers for zero, so they are skipped too.
-func (v *evaluator) beginRoot(i int) {
-	square := v.item(v.base, i, itemSquare)
-	if !v.single() {
-		v.sqrt(square, v.begun)
-		return
-	}
-	v.move(square, v.a)
-	v.VRSQRTPS(v.a, v.begun)
-	v.VPCMPGTD(v.constant(leastNormal), v.a, v.a)
-	v.VANDPS(v.a, v.begun, v.begun)
-}
-
-// finishRoot sets dst to the inverse of item i, by a Newton step or a division, and begins on the next item.
-func (v *evaluator) finishRoot(i int, dst vec) {
-	if v.single() {
-		v.mul(v.item(v.base, i, itemSquare), v.begun, v.a)
-		v.VFNMADD213PS(v.constant(3), v.begun, v.a)
-		v.mul(v.a, v.begun, dst)
-	} else {
-		v.sameBits(v.constant(0), v.begun, v.a)
-		v.move(v.constant(1), dst)
-		v.div(v.begun, dst, dst)
-		v.VANDNPS(dst, v.a, dst)
-	}
-	v.beginRoot(i + 1)
+// invert sets dst to the inverse of item i, and begins on that of the next.
+func (v *evaluator) invert(i int, dst vec) {
+	v.finish(v.item(v.base, i, itemSquare), v.begun, dst)
+	v.begin(v.item(v.base, i+1, itemSquare), v.begun)
 }
 
 // prepare makes item i the current one.
 func (v *evaluator) prepare(i int) {
 	square, inverse := v.item(v.base, i, itemSquare), v.inverses[0]
 	if v.keepInverse {
-		v.mul(v.constant(1/v.gain()), inverse, v.a)
+		v.mul(v.constant(1/v.gain), inverse, v.a)
 		v.move(v.a, v.item(v.base, i, itemInverse))
 	}
 	if v.short {
@@ -175,7 +171,7 @@ func (v *evaluator) prepare(i int) {
 	for j, later := range v.inverses[1:] {
 		v.move(later, v.inverses[j])
 	}
-	v.finishRoot(i+rootLead, v.inverses[rootLead-1])
+	v.invert(i+rootLead, v.inverses[rootLead-1])
 }
 
 // next hands the values of n items to use, one by one, and moves past them.
@@ -223,12 +219,12 @@ func values(short bool) func(*emitter) {
 func potentials(short bool) func(*emitter) {
 	return func(e *emitter) {
 		evaluate(e, short, false, 2*tileTargets, func(v *evaluator, sums []vec) {
-			eachChargeTile(e, v.a, func(n int, eachVector func(func(charge complexVec))) []vec {
+			eachChargeTile(e, 1, v.a, func(n int, eachVector func(func([]complexVec))) []vec {
 				for _, sum := range sums {
 					e.VXORPS(sum, sum, sum)
 				}
-				eachVector(func(charge complexVec) {
-					v.next(n, func(t int, g complexVec) { e.addProduct(charge, g, complexVec{sums[t], sums[tileTargets+t]}) })
+				eachVector(func(u []complexVec) {
+					v.next(n, func(t int, g complexVec) { e.addProduct(u[0], g, complexVec{sums[t], sums[tileTargets+t]}) })
 				})
 				return sums
 			})
