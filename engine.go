@@ -3,6 +3,7 @@ package fmm
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/fmmplan/fmm/costmodel"
@@ -26,6 +27,10 @@ type engine struct {
 	runner  *replay.Runner
 	options RunOptions  // that the runner was made for
 	record  []plan.Slot // of the last batch, if options ask for it
+
+	ranks    int  // whose tasks it runs
+	link     Comm // set if it runs one rank's share
+	exchange *exec.Exchange
 }
 
 var hostMemory = sync.OnceValue(func() int64 { return int64(costmodel.Host(plan.Costs{}).Node.Memory) })
@@ -49,13 +54,19 @@ func (e *engine) prepare(ctx context.Context, options RunOptions, rhs int) (err 
 			return err
 		}
 	}
+	if e.link != nil && e.exchange == nil {
+		e.exchange = exec.NewExchange(e.program, e.Slots, e.link)
+	}
 	if e.runner != nil && e.options == options {
 		return nil
 	}
 	if e.runner != nil {
 		e.runner.Close()
 	}
-	config := replay.Config{Schedule: options.Schedule, Workers: options.Workers}
+	config := replay.Config{Schedule: options.Schedule, Workers: options.Workers, Pending: e.link != nil}
+	if e.ranks > 1 && config.Workers == 0 {
+		config.Workers = runtime.GOMAXPROCS(0) // not one for each lane of a cluster
+	}
 	if options.Pin {
 		config.CPUs = replay.AllowedCPUs()
 	}
@@ -71,6 +82,10 @@ func (e *engine) Workers() int { return e.runner.Workers() }
 
 // Replay implements exec.Runner.
 func (e *engine) Replay(ctx context.Context, p *exec.Program) error {
+	if e.exchange != nil {
+		e.exchange.Begin(p, !e.options.OwnNear)
+		return e.runner.Run(ctx, e.exchange, e.record)
+	}
 	return e.runner.Run(ctx, p, e.record)
 }
 
@@ -93,5 +108,5 @@ func (e *engine) close() {
 	if e.program != nil {
 		e.program.Close()
 	}
-	e.runner, e.program = nil, nil
+	e.runner, e.program, e.exchange = nil, nil, nil
 }

@@ -36,6 +36,12 @@ func ends(p *plan.Problem, adjoint bool) (from, to [][3]float64) {
 
 // countRHS returns the number of right-hand sides in a call, or why it does not fit the problem.
 func countRHS(p *plan.Problem, out, in Fields, adjoint bool) (rhs int, err error) {
+	from, to := ends(p, adjoint)
+	return countRows(p, out, in, adjoint, len(from), len(to))
+}
+
+// countRows is countRHS for so many rows of input and of output. With none at all, it returns 0.
+func countRows(p *plan.Problem, out, in Fields, adjoint bool, from, to int) (rhs int, err error) {
 	atSources, atTargets := in, out
 	if adjoint {
 		atSources, atTargets = out, in
@@ -45,25 +51,24 @@ func countRHS(p *plan.Problem, out, in Fields, adjoint bool) (rhs int, err error
 		return 0, errors.New("the plan was not built for dipoles at the sources: build it with --dipoles (Options.Dipoles)")
 	case atTargets.Vector != nil && !p.Gradient:
 		return 0, errors.New("the plan was not built for gradients at the targets: build it with --gradient (Options.Gradient)")
-	case in.Scalar == nil && in.Vector == nil:
+	case from > 0 && in.Scalar == nil && in.Vector == nil:
 		return 0, errors.New("there is no input")
-	case out.Scalar == nil && out.Vector == nil:
+	case to > 0 && out.Scalar == nil && out.Vector == nil:
 		return 0, errors.New("there is no output")
 	}
-	from, to := ends(p, adjoint)
 	parts := [...]struct {
 		name   string
 		values []complex128
 		rows   int
 	}{
-		{"input", in.Scalar, len(from)}, {"vector input", in.Vector, 3 * len(from)},
-		{"output", out.Scalar, len(to)}, {"vector output", out.Vector, 3 * len(to)},
+		{"input", in.Scalar, from}, {"vector input", in.Vector, 3 * from},
+		{"output", out.Scalar, to}, {"vector output", out.Vector, 3 * to},
 	}
 	for i, part := range parts {
 		switch n := len(part.values); {
-		case part.values == nil:
+		case part.values == nil || n == 0 && part.rows == 0:
 			continue
-		case rhs == 0 && (n == 0 || n%part.rows != 0):
+		case rhs == 0 && (n == 0 || part.rows == 0 || n%part.rows != 0):
 			return 0, fmt.Errorf("the %s has %d values, and the plan needs %d for each right-hand side", part.name, n, part.rows)
 		case rhs == 0:
 			rhs = n / part.rows

@@ -31,6 +31,7 @@ type Info struct {
 	// PredictedSeconds and PredictedBytes are for a batch of RHS right-hand sides.
 	PredictedSeconds float64     `json:"predicted_seconds"`
 	PredictedBytes   int64       `json:"predicted_bytes"`
+	RankBytes        int64       `json:"rank_bytes"` // the most that one rank is predicted to need
 	NearPairs        int64       `json:"near_pairs"`
 	Levels           []LevelInfo `json:"levels"` // those with fields; none if the plan is a direct sum
 }
@@ -56,6 +57,12 @@ func (p *Plan) Info() Info {
 		Dipoles: f.Dipoles, Gradient: f.Gradient, RHS: f.RHS, Workers: f.Workers, Ranks: f.Ranks, Tasks: len(e.Tasks),
 		Precision: "float32", PredictedSeconds: float64(e.Makespan()) / 1e9, PredictedBytes: e.memory.Total(f.RHS),
 		Levels: []LevelInfo{},
+	}
+	if info.RankBytes = info.PredictedBytes; f.Ranks > 1 {
+		info.RankBytes = 0
+		for _, m := range e.RankMemory(f.Ranks) {
+			info.RankBytes = max(info.RankBytes, m.Total(f.RHS))
+		}
 	}
 	for _, g := range e.Layout.Lists.Groups {
 		info.NearPairs += int64(g.Targets.Len()) * int64(g.Sources)

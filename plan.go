@@ -20,6 +20,9 @@ var ErrClosed = errors.New("the plan is closed")
 //
 // Its methods may be called from many goroutines. Products on one plan take
 // turns, since each uses all of its workers; different plans run side by side.
+//
+// A Plan that was built for several ranks does the work of all of them in this
+// process. [LoadPart] runs it across processes.
 type Plan struct {
 	file    *plan.Plan
 	engines []*engine     // one for each pass
@@ -32,7 +35,7 @@ type Plan struct {
 func newPlan(file *plan.Plan, stages []plan.Stage) *Plan {
 	p := &Plan{file: file, turn: make(chan struct{}, 1)}
 	for _, stage := range stages {
-		e := &engine{Stage: stage, memory: stage.Layout.Memory()}
+		e := &engine{Stage: stage, memory: stage.Layout.Memory(), ranks: file.Ranks}
 		p.engines = append(p.engines, e)
 		runtime.AddCleanup(p, (*engine).close, e)
 	}
@@ -128,6 +131,7 @@ type RunOptions struct {
 	Schedule replay.Schedule
 	Workers  int  // the most threads to use; 0 means as planned
 	Pin      bool // keep each worker on one CPU
+	OwnNear  bool // each rank sums its own near field, and lends none to idle ranks
 	Record   bool // time every task, for Profile and RecordedTrace
 }
 

@@ -182,7 +182,7 @@ func TestBadProblems(t *testing.T) {
 		"1e-15 is not reachable":   {points, 1, fmm.Options{Tol: 1e-15}},
 		"-0.001 is not reachable":  {points, 1, fmm.Options{Tol: -1e-3}},
 		"float64 holds phases":     {points, 1e9, fmm.Options{Tol: 1e-9}},
-		"the limit is 1e+12": {points, 1e14i, fmm.Options{}},
+		"the limit is 1e+12":       {points, 1e14i, fmm.Options{}},
 		"right-hand sides, not -1": {points, 1, fmm.Options{RHS: -1}},
 		"workers":                  {points, 1, fmm.Options{Workers: -1}},
 		"GiB of memory":            {points, 1, fmm.Options{Platform: small}},

@@ -16,6 +16,8 @@ import (
 	"github.com/fmmplan/fmm/schedule"
 )
 
+var errNoRecord = errors.New("there is no recorded product: configure the plan with RunOptions.Record, then apply it")
+
 // PredictedTrace returns what the plan expects of one product. The trace is the caller's to change.
 func (p *Plan) PredictedTrace() (*trace.Trace, error) {
 	e := p.engines[0]
@@ -43,7 +45,7 @@ func (p *Plan) RecordedTrace() (*trace.Trace, error) {
 	defer p.leave()
 	e := p.last
 	if e == nil {
-		return nil, errors.New("there is no recorded product: configure the plan with RunOptions.Record, then apply it")
+		return nil, errNoRecord
 	}
 	t, machine, err := p.newTrace(e)
 	if err != nil {

@@ -3,6 +3,7 @@ package exec
 import (
 	"unsafe"
 
+	"github.com/fmmplan/fmm/internal/comm"
 	"github.com/fmmplan/fmm/kernels"
 )
 
@@ -31,6 +32,13 @@ func allocate[T kernels.Float](a *arena, n int) []T {
 	}
 	a.mapped = append(a.mapped, memory)
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n)
+}
+
+// sparse says that much of a new array will never be touched, and so should cost nothing.
+func sparse[T kernels.Float](array []T) {
+	if memory := comm.Bytes(array); len(memory) >= mapAbove {
+		useSmallPages(memory)
+	}
 }
 
 func (a *arena) free() {

@@ -17,4 +17,6 @@ func mapMemory(size int) ([]byte, error) {
 	return memory, nil
 }
 
+func useSmallPages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE) } // only advice
+
 func unmapMemory(memory []byte) { _ = unix.Munmap(memory) } // fails only for memory that was not mapped

@@ -8,4 +8,6 @@ const canMap = false
 
 func mapMemory(int) ([]byte, error) { return nil, errors.ErrUnsupported }
 
+func useSmallPages([]byte) {}
+
 func unmapMemory([]byte) {}

@@ -19,6 +19,7 @@ type level[T kernels.Float] struct {
 	kappa              complex128
 	outgoing, incoming field[T]
 	above, below       *level[T]
+	translated         plan.Span // the rings that this program translates
 
 	// At most one of these is set.
 	waves *waveTables[T]
@@ -65,10 +66,12 @@ type boxWorker[T kernels.Float] struct {
 func bindLevels[T kernels.Float](ctx context.Context, p *Program) (*levels[T], error) {
 	layout := p.layout
 	ls := &levels[T]{Program: p, at: make([]level[T], len(layout.Lists.Levels))}
+	translated := layout.TranslatedRings(p.tasks)
 	err := parallel.For(ctx, len(ls.at), func(i int) {
 		lists, method := &layout.Lists.Levels[i], layout.Method.Levels[i]
 		l := &ls.at[i]
 		l.Level, l.order, l.kappa = lists, int(method.Order), layout.Kappa(i)
+		l.translated = translated[i]
 		l.edge, l.rho = layout.Method.Root.BoxEdge(i), float64(uint64(1)<<i)
 		l.outgoing, l.incoming = newField[T](method, len(lists.Sources)), newField[T](method, len(lists.Targets))
 		switch {
@@ -113,6 +116,10 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		l := &ls.at[i]
 		l.outgoing.data = allocate[T](a, room.rhs*l.outgoing.plane)
 		l.incoming.data = allocate[T](a, room.rhs*l.incoming.plane)
+		if l.waves != nil && 3*l.translated.Len() < 2*l.order { // of most boxes, a rank touches only its rings
+			sparse(l.outgoing.data)
+			sparse(l.incoming.data)
+		}
 		if l.waves != nil {
 			scratch = max(scratch, l.outgoing.size, tableSize, leafChunk*kernels.Cell*room.rhs*room.out)
 		} else if l.dense != nil {

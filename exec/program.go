@@ -21,6 +21,8 @@ type Call struct {
 	RHS       int  // the number of right-hand sides
 	Batch     int  // the most to take at once
 	Conjugate bool // apply the conjugate of the kernel
+	// Largest, if set, is what the function Largest gives for an input of which In is only a part.
+	Largest []uint64
 }
 
 // Program is a list of tasks bound to tables and memory. It serves one call at a time.
@@ -46,6 +48,7 @@ type Program struct {
 type farField interface {
 	reserve(a *arena, room capacity)
 	do(worker, task int)
+	move(a *plan.Access, buffer []byte) (rest []byte)
 }
 
 // capacity is what the fields and scratch space can serve.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -19,10 +20,9 @@ func (p *Program) findScales() error {
 	call := &p.call
 	p.scales = slices.Grow(p.scales[:0], 2*call.RHS)[:2*call.RHS]
 	scalar, vector := p.scales[:call.RHS], p.scales[call.RHS:]
-	if err := largest(scalar, call.In.Scalar, 1); err != nil {
-		return err
-	}
-	if err := largest(vector, call.In.Vector, 3); err != nil {
+	if bits := unsafe.Slice((*uint64)(unsafe.Pointer(&p.scales[0])), len(p.scales)); call.Largest != nil {
+		copy(bits, call.Largest)
+	} else if err := Largest(bits, call.In); err != nil {
 		return err
 	}
 	for r := range scalar {
@@ -32,10 +32,15 @@ func (p *Program) findScales() error {
 	return nil
 }
 
+// Largest finds the bits of the largest scalar in each right-hand side, and then
+// those of the largest component of a vector. It refuses values that are not finite.
+func Largest(bits []uint64, in Fields) error {
+	return cmp.Or(largest(bits[:len(bits)/2], in.Scalar, 1), largest(bits[len(bits)/2:], in.Vector, 3))
+}
+
 // largest bounds the parts in each column of values to within a factor of two.
 // It compares bits, which order magnitudes and put NaN above all.
-func largest(columns []float64, values []complex128, components int) error {
-	top := unsafe.Slice((*uint64)(unsafe.Pointer(&columns[0])), len(columns))
+func largest(top []uint64, values []complex128, components int) error {
 	size := func(z complex128) uint64 { return max(math.Float64bits(real(z))<<1, math.Float64bits(imag(z))<<1) >> 1 }
 	clear(top)
 	for lo := 0; lo < len(values); lo += pointChunk * len(top) {

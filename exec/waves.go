@@ -55,7 +55,7 @@ func (l *level[T]) bindWaveLinks(ctx context.Context, a *arena) error {
 	if t.table = allocate[T](a, operators.TranslationSize(l.order, len(l.Offsets))); a.err != nil {
 		return a.err
 	}
-	return operators.Translations(ctx, t.table, t.grid, 0, l.order, l.kappa, l.Offsets, l.rho)
+	return operators.Translations(ctx, t.table, t.grid, int(l.translated.Lo), int(l.translated.Hi), l.kappa, l.Offsets, l.rho)
 }
 
 func (w *boxWorker[T]) translateWaves(l *level[T], t plan.Task) {
