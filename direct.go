@@ -1,13 +1,8 @@
 package fmm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"math/cmplx"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/fmmplan/fmm/exec"
 	"github.com/fmmplan/fmm/plan"
@@ -45,57 +40,6 @@ func (p *Plan) Check(ctx context.Context, out, in Fields, samples int, adjoint b
 	if err != nil {
 		return Errors{}, err
 	}
-	return ref.compare(out, 0), nil
-}
-
-// reference is the direct sum at sampled points.
-type reference struct {
-	rows []int
-	rhs  int
-	want Fields
-}
-
-func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, gradient, adjoint bool, samples int) (*reference, error) {
-	from, to := ends(p, adjoint)
-	samples = min(samples, len(to))
-	ref := &reference{rhs: rhs, want: newFields(samples*rhs, true, gradient)}
-	sampled := &plan.Problem{Sources: from, K: p.K}
-	rng := rand.New(rand.NewPCG(uint64(samples), 6))
-	for i := range samples { // one from each of equal ranges of the points
-		lo, hi := i*len(to)/samples, (i+1)*len(to)/samples
-		ref.rows = append(ref.rows, lo+rng.IntN(hi-lo))
-		sampled.Targets = append(sampled.Targets, to[ref.rows[i]])
-	}
-	batch := max(1, min(autoBatch, autoBatchBytes/(64*len(from))))
-	return ref, exec.Direct(ctx, sampled, exec.Call{Out: ref.want, In: in, RHS: rhs, Batch: batch, Conjugate: adjoint})
-}
-
-// compare measures out at the sampled points. With trim above 0 it leaves out
-// that share of them: those where the result is largest.
-func (r *reference) compare(out Fields, trim float64) Errors {
-	return Errors{r.distance(out.Scalar, r.want.Scalar, 1, trim), r.distance(out.Vector, r.want.Vector, 3, trim)}
-}
-
-func (r *reference) distance(got, want []complex128, components int, trim float64) (worst float64) {
-	type sizes struct{ difference, exact float64 }
-	samples := make([]sizes, len(r.rows))
-	for column := 0; column < r.rhs && got != nil; column++ {
-		clear(samples)
-		for i, row := range r.rows {
-			for c := range components {
-				exact, s := want[(i*components+c)*r.rhs+column], &samples[i]
-				s.difference = math.Hypot(s.difference, cmplx.Abs(got[(row*components+c)*r.rhs+column]-exact))
-				s.exact = math.Hypot(s.exact, cmplx.Abs(exact))
-			}
-		}
-		slices.SortFunc(samples, func(a, b sizes) int { return cmp.Compare(a.exact, b.exact) })
-		var total sizes
-		for _, s := range samples[:len(samples)-int(trim*float64(len(samples)))] {
-			total = sizes{math.Hypot(total.difference, s.difference), math.Hypot(total.exact, s.exact)}
-		}
-		if total.difference != 0 {
-			worst = max(worst, total.difference/total.exact)
-		}
-	}
-	return worst
+	ref.keep(out, 0, rhs)
+	return ref.errors(0), nil
 }

@@ -5,9 +5,6 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
-	"slices"
-
-	"gonum.org/v1/gonum/cmplxs"
 
 	"github.com/fmmplan/fmm/exec"
 	"github.com/fmmplan/fmm/internal/octree"
@@ -56,21 +53,30 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 		progress("proving the accuracy", i, len(pr.trials))
 		t := &pr.trials[i]
 		from, to := ends(pr.problem, t.adjoint)
-		in, rhs := densities(from, pr.problem.K, t.dipoles, random)
+		list := densities(from, pr.problem.K, random)
 		if t.reference == nil {
+			all := newFields(len(from)*len(list), !t.dipoles, t.dipoles)
+			for column, d := range list {
+				d.fill(all, from, column, len(list))
+			}
 			samples := max(256, min(2048, 2e8/len(from)))
-			if t.reference, err = newReference(ctx, pr.problem, in, rhs, t.gradient, t.adjoint, samples); err != nil {
+			if t.reference, err = newReference(ctx, pr.problem, all, len(list), t.gradient, t.adjoint, samples); err != nil {
 				return 0, err
 			}
 		}
-		out := newFields(len(to)*rhs, true, t.gradient)
-		if err := p.apply(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint, Batch: 1}); err != nil {
-			return 0, err
+		// One at a time, so that planning needs no more memory than a product.
+		in, out := newFields(len(from), !t.dipoles, t.dipoles), newFields(len(to), true, t.gradient)
+		for column, d := range list {
+			d.fill(in, from, 0, 1)
+			if err := p.apply(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint}); err != nil {
+				return 0, err
+			}
+			t.reference.keep(out, column, 1)
 		}
 		// A few very close pairs can make up nearly all of the norm. The tolerance
 		// must also hold without them, or it would fail for a sample that misses them.
 		for _, trim := range []float64{0, 0.05} {
-			found := t.reference.compare(out, trim)
+			found := t.reference.errors(trim)
 			pr.worst = max(pr.worst, found.Scalar, found.Vector)
 			bound = max(bound, max(found.Scalar, found.Vector)*t.reference.margin(random))
 		}
@@ -78,61 +84,42 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 	return bound, nil
 }
 
-// margin is how much larger an unlucky density's relative error may be. Seen from
-// afar, a body's field has few degrees of freedom, and a random density can make
-// all of them small. The results of independent densities, which are the first
-// random columns, then correlate: by 1/n in the mean square, for n degrees.
-func (r *reference) margin(random int) float64 {
-	var overlap, size float64
-	for a := range random {
-		for b := range a {
-			var product complex128
-			var sizeA, sizeB float64
-			for row := range slices.Chunk(r.want.Scalar, r.rhs) {
-				// Each point counts alike, however large its field.
-				if scale := complex(cmplxs.Norm(row[:random], 2), 0); scale != 0 {
-					x, y := row[a]/scale, row[b]/scale
-					product += x * cmplx.Conj(y)
-					sizeA, sizeB = sizeA+real(x*cmplx.Conj(x)), sizeB+real(y*cmplx.Conj(y))
-				}
-			}
-			overlap, size = overlap+real(product*cmplx.Conj(product)), size+sizeA*sizeB
-		}
-	}
-	if size == 0 {
-		return 1
-	}
-	return 1 + 15*(overlap/size)*(overlap/size) // fails about one density in a thousand at n = 1
+// density is a right-hand side for a proof: random, or a plane wave.
+type density struct {
+	seed       uint64 // 0 for a wave
+	wavenumber float64
 }
 
-// densities returns right-hand sides that err in different ways: random ones; a
-// constant, whose errors add up; and plane waves, whose fields largely cancel. One
-// wave spans the body, and one has the kernel's wavelength if that is much shorter.
-func densities(points [][3]float64, k complex128, dipoles bool, random int) (f Fields, rhs int) {
-	bounds := octree.BoundsOf(points)
-	centre := bounds.Centre()
-	wavenumbers := []float64{0, 7 / max(bounds.Diameter(), plan.MinExtent)}
-	if math.Abs(real(k)) > 2*wavenumbers[1] {
-		wavenumbers = append(wavenumbers, real(k))
+// densities err in different ways. After the random ones come a constant, whose
+// errors add up, and waves, whose fields largely cancel. One wave spans the body,
+// and one has the kernel's wavelength if that is much shorter.
+func densities(points [][3]float64, k complex128, random int) (list []density) {
+	for i := range random {
+		list = append(list, density{seed: uint64(i + 1)})
 	}
-	rhs = random + len(wavenumbers)
-	f = newFields(len(points)*rhs, !dipoles, dipoles)
+	slow := 7 / max(octree.BoundsOf(points).Diameter(), plan.MinExtent)
+	list = append(list, density{}, density{wavenumber: slow})
+	if math.Abs(real(k)) > 2*slow {
+		list = append(list, density{wavenumber: real(k)})
+	}
+	return list
+}
+
+// fill writes the density into one of the rhs columns of f, which has only one part.
+func (d density) fill(f Fields, points [][3]float64, column, rhs int) {
 	values, components := f.Scalar, 1
-	if dipoles {
+	if f.Vector != nil {
 		values, components = f.Vector, 3
 	}
-	rng := rand.New(rand.NewPCG(4, 5))
+	rng, origin := rand.New(rand.NewPCG(d.seed, 5)), points[0]
 	for i, p := range points {
-		along := 0.48*(p[0]-centre[0]) + 0.6*(p[1]-centre[1]) + 0.64*(p[2]-centre[2])
+		wave := cmplx.Rect(1, d.wavenumber*(0.48*(p[0]-origin[0])+0.6*(p[1]-origin[1])+0.64*(p[2]-origin[2])))
 		for c := range components {
-			row := values[(i*components+c)*rhs:]
-			for j := range random {
-				row[j] = complex(rng.NormFloat64(), rng.NormFloat64())
+			z := wave * complex(1, float64(c))
+			if d.seed != 0 {
+				z = complex(rng.NormFloat64(), rng.NormFloat64())
 			}
-			for j, wavenumber := range wavenumbers {
-				row[random+j] = cmplx.Rect(1, wavenumber*along) * complex(1, float64(c))
-			}
+			values[(i*components+c)*rhs+column] = z
 		}
 	}
-	return f, rhs
 }

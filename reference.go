@@ -1,0 +1,108 @@
+package fmm
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/cmplxs"
+
+	"github.com/fmmplan/fmm/exec"
+	"github.com/fmmplan/fmm/plan"
+)
+
+// reference is the direct sum at sampled points, and a plan's result at the same ones.
+type reference struct {
+	rows      []int
+	rhs       int
+	want, got Fields
+}
+
+func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, gradient, adjoint bool, samples int) (*reference, error) {
+	from, to := ends(p, adjoint)
+	samples = min(samples, len(to))
+	ref := &reference{rhs: rhs, want: newFields(samples*rhs, true, gradient)}
+	sampled := &plan.Problem{Sources: from, K: p.K}
+	rng := rand.New(rand.NewPCG(uint64(samples), 6))
+	for i := range samples { // one from each of equal ranges of the points
+		lo, hi := i*len(to)/samples, (i+1)*len(to)/samples
+		ref.rows = append(ref.rows, lo+rng.IntN(hi-lo))
+		sampled.Targets = append(sampled.Targets, to[ref.rows[i]])
+	}
+	batch := max(1, min(autoBatch, autoBatchBytes/(64*len(from))))
+	return ref, exec.Direct(ctx, sampled, exec.Call{Out: ref.want, In: in, RHS: rhs, Batch: batch, Conjugate: adjoint})
+}
+
+// keep samples a result that holds so many right-hand sides from the first on.
+func (r *reference) keep(out Fields, first, rhs int) {
+	sample := func(kept *[]complex128, values []complex128, components int) {
+		if values != nil && *kept == nil {
+			*kept = make([]complex128, len(r.rows)*components*r.rhs)
+		}
+		for i := 0; i < len(r.rows)*components && values != nil; i++ {
+			copy((*kept)[i*r.rhs+first:][:rhs], values[(r.rows[i/components]*components+i%components)*rhs:])
+		}
+	}
+	sample(&r.got.Scalar, out.Scalar, 1)
+	sample(&r.got.Vector, out.Vector, 3)
+}
+
+// errors measures what was kept. With trim above 0 it leaves out that share of
+// the points: those where the result is largest.
+func (r *reference) errors(trim float64) Errors {
+	return Errors{r.distance(r.got.Scalar, r.want.Scalar, 1, trim), r.distance(r.got.Vector, r.want.Vector, 3, trim)}
+}
+
+func (r *reference) distance(got, want []complex128, components int, trim float64) (worst float64) {
+	type sizes struct{ difference, exact float64 }
+	samples := make([]sizes, len(r.rows))
+	for column := 0; column < r.rhs && got != nil; column++ {
+		clear(samples)
+		for i := range r.rows {
+			for c := range components {
+				exact, s := want[(i*components+c)*r.rhs+column], &samples[i]
+				s.difference = math.Hypot(s.difference, cmplx.Abs(got[(i*components+c)*r.rhs+column]-exact))
+				s.exact = math.Hypot(s.exact, cmplx.Abs(exact))
+			}
+		}
+		slices.SortFunc(samples, func(a, b sizes) int { return cmp.Compare(a.exact, b.exact) })
+		var total sizes
+		for _, s := range samples[:len(samples)-int(trim*float64(len(samples)))] {
+			total = sizes{math.Hypot(total.difference, s.difference), math.Hypot(total.exact, s.exact)}
+		}
+		if total.difference != 0 {
+			worst = max(worst, total.difference/total.exact)
+		}
+	}
+	return worst
+}
+
+// margin is how much larger an unlucky density's relative error may be. Seen from
+// afar, a body's field has few degrees of freedom, and a random density can make
+// all of them small. The results of independent densities, which are the first
+// random columns, then correlate: by 1/n in the mean square, for n degrees.
+func (r *reference) margin(random int) float64 {
+	var overlap, size float64
+	for a := range random {
+		for b := range a {
+			var product complex128
+			var sizeA, sizeB float64
+			for row := range slices.Chunk(r.want.Scalar, r.rhs) {
+				// Each point counts alike, however large its field.
+				if scale := complex(cmplxs.Norm(row[:random], 2), 0); scale != 0 {
+					x, y := row[a]/scale, row[b]/scale
+					product += x * cmplx.Conj(y)
+					sizeA, sizeB = sizeA+real(x*cmplx.Conj(x)), sizeB+real(y*cmplx.Conj(y))
+				}
+			}
+			overlap, size = overlap+real(product*cmplx.Conj(product)), size+sizeA*sizeB
+		}
+	}
+	if size == 0 {
+		return 1
+	}
+	return 1 + 15*(overlap/size)*(overlap/size) // fails about one density in a thousand at n = 1
+}
