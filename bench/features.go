@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fmmplan/fmm/internal/peak"
 	"github.com/fmmplan/fmm/internal/spell"
 )
 
@@ -92,7 +93,7 @@ func printGrowth(ctx context.Context, out io.Writer, w workload, products uint) 
 			}
 			runtime.GC()
 			runtime.ReadMemStats(&stats[i])
-			peaks[i] = ownPeakBytes()
+			peaks[i] = peak.Own()
 		}
 		_, err := fmt.Fprintf(out, "%v\n  over %d products: %d allocations, live heap %s to %s, peak %s to %s\n", t.workload, products,
 			stats[1].Mallocs-stats[0].Mallocs, mebibytes(int64(stats[0].HeapAlloc)), mebibytes(int64(stats[1].HeapAlloc)),

@@ -14,6 +14,7 @@ import (
 	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/internal/arrayio"
 	"github.com/fmmplan/fmm/internal/clouds"
+	"github.com/fmmplan/fmm/internal/peak"
 )
 
 // peerTiming is another program's result on the same workload.
@@ -43,7 +44,7 @@ func (m *measurement) runPeer(ctx context.Context, command, dir string) error {
 	if err != nil {
 		return fmt.Errorf("the peer failed: %w", err)
 	}
-	m.Peer = &peerTiming{Command: command, PeakBytes: peakBytes(peer.ProcessState)}
+	m.Peer = &peerTiming{Command: command, PeakBytes: peak.Of(peer.ProcessState)}
 	if m.Peer.Seconds = numbersIn(output); len(m.Peer.Seconds) == 0 {
 		return fmt.Errorf("the peer printed no line that holds a time alone: %.80q", output)
 	}

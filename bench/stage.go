@@ -15,6 +15,7 @@ import (
 
 	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/internal/cli"
+	"github.com/fmmplan/fmm/internal/peak"
 )
 
 // Each stage of a measurement runs in a child process, so that its peak memory
@@ -65,7 +66,7 @@ func stageCommand() *cobra.Command {
 }
 
 // inChild runs a stage on m, and returns the child's peak memory.
-func (m *measurement) inChild(ctx context.Context, stage, dir string) (peak int64, err error) {
+func (m *measurement) inChild(ctx context.Context, stage, dir string) (peakBytes int64, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -80,7 +81,7 @@ func (m *measurement) inChild(ctx context.Context, stage, dir string) (peak int6
 	if err != nil {
 		return 0, err
 	}
-	return peakBytes(child.ProcessState), json.Unmarshal(output, m)
+	return peak.Of(child.ProcessState), json.Unmarshal(output, m)
 }
 
 // outputOf runs a command, whose own message becomes the error if it fails.

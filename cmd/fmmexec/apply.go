@@ -13,6 +13,7 @@ import (
 	"github.com/fmmplan/fmm/internal/arrayio"
 	"github.com/fmmplan/fmm/internal/atomicfile"
 	"github.com/fmmplan/fmm/internal/cli"
+	"github.com/fmmplan/fmm/internal/comm"
 )
 
 type applyFlags struct {
@@ -34,7 +35,9 @@ complex, or text. OUT is complex and in the order of the points. It is text if
 its name ends in .txt, .dat, .csv or .tsv, and otherwise .npy.
 
 With - as both IN and OUT, the plan stays loaded and answers each .npy array on
-standard input as it comes. IN may be left out if there are --dipoles.`,
+standard input as it comes. IN may be left out if there are --dipoles.
+
+A plan for R ranks takes the same line after mpirun -n R.`,
 		Example: `  fmmexec apply body.plan u.npy -o v.npy --check 200
   fmmexec apply body.plan u.npy --dipoles d.npy -o v.npy --gradient g.npy
   fmmexec apply body.plan - -o -`,
@@ -64,6 +67,7 @@ standard input as it comes. IN may be left out if there are --dipoles.`,
 	flags.StringVar(&f.schedule, "schedule", "static", "give tasks to workers by the schedule `NAME`: static, dynamic or steal")
 	cli.Positive(flags, &f.run.Workers, "workers", 0, "use at most `N` workers (default: as planned)")
 	flags.BoolVar(&f.run.Pin, "pin", false, "pin each worker to a CPU")
+	flags.BoolVar(&f.run.OwnNear, "own-near", false, "under mpirun, keep each rank to its own near field")
 	flags.StringVar(&f.trace, "trace", "", "record the last product in `FILE`, for Perfetto and fmmplan diff")
 	complete := func(flag string, choices ...string) {
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
@@ -76,7 +80,7 @@ standard input as it comes. IN may be left out if there are --dipoles.`,
 var columnNames = map[string]arrayio.Columns{"auto": arrayio.Auto, "real": arrayio.Real, "complex": arrayio.Pairs}
 
 // validate refuses what can be refused without reading a file.
-func (f *applyFlags) validate() (err error) {
+func (f *applyFlags) validate(rank int) (err error) {
 	if _, ok := columnNames[f.columns]; !ok {
 		return cli.Usagef("--columns %q is not auto, real or complex", f.columns)
 	}
@@ -87,21 +91,30 @@ func (f *applyFlags) validate() (err error) {
 		return cli.Usagef("--trace needs the name of a file")
 	}
 	f.run.Record = f.trace != ""
-	if err := f.paths.validate(); err != nil {
+	if err := f.paths.validate(); err != nil || rank > 0 { // only rank 0 writes
 		return err
 	}
 	return cli.CheckOutputs([]string{f.plan, f.paths.in, f.paths.dipoles}, f.paths.out, f.paths.gradient, f.trace)
 }
 
 func (f *applyFlags) apply(cmd *cobra.Command) error {
-	if err := f.validate(); err != nil {
+	rank, size := comm.Launched()
+	if err := f.validate(rank); err != nil {
 		return err
 	}
+	if size > 1 {
+		return f.applyUnderMPI(cmd, rank)
+	}
+	return f.lead(cmd, loadAlone)
+}
+
+// lead is the work of the process that reads and writes the files.
+func (f *applyFlags) lead(cmd *cobra.Command, load func(path string) (operator, error)) error {
 	progress := cli.NewProgress(cmd.ErrOrStderr())
 	defer progress.Stop()
 	progress.Report("loading the plan", 0, 0)
 	start := time.Now()
-	p, err := fmm.Load(f.plan)
+	p, err := load(f.plan)
 	if err != nil {
 		return err
 	}
@@ -178,7 +191,7 @@ func (f *applyFlags) compute(ctx context.Context, r *runner, in fields) (fields,
 }
 
 // traceOutput is the file of the last product's trace, if one is asked for.
-func (f *applyFlags) traceOutput(p *fmm.Plan) []atomicfile.Output {
+func (f *applyFlags) traceOutput(p operator) []atomicfile.Output {
 	if f.trace == "" {
 		return nil
 	}

@@ -71,7 +71,7 @@ func (f *demoFlags) run(cmd *cobra.Command) error {
 	}
 	defer p.Close()
 	planning := time.Since(start).Seconds()
-	r := newRunner(p, productOptions{repeat: f.repeat, check: demoCheck}, progress.Report)
+	r := newRunner(alone{p}, productOptions{repeat: f.repeat, check: demoCheck}, progress.Report)
 	_, rep, err := r.run(cmd.Context(), fields{scalar: arrayio.Scalars(clouds.Normal(f.points, 1))}, true, false)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/internal/cli"
 	"github.com/fmmplan/fmm/internal/spell"
 	"github.com/fmmplan/fmm/plan/trace"
@@ -80,7 +79,7 @@ const coldFactor = 3
 
 // noteDrift says if even the best product was far from the plan's prediction.
 // A trace, if there is one, tells where.
-func (r report) noteDrift(w io.Writer, p *fmm.Plan) {
+func (r report) noteDrift(w io.Writer, p operator) {
 	drift := trace.Drift{
 		Planned: time.Duration(r.PredictedSeconds * float64(time.Second)),
 		Actual:  time.Duration(slices.Min(r.Seconds) * float64(time.Second)),

@@ -19,7 +19,7 @@ type productOptions struct {
 // runner computes, times and checks products. It knows nothing of files.
 type runner struct {
 	productOptions
-	plan        *fmm.Plan
+	plan        operator
 	info        fmm.Info
 	progress    func(stage string, done, total int)
 	prepared    bool
@@ -27,7 +27,7 @@ type runner struct {
 	out         fields // reused from one product to the next
 }
 
-func newRunner(p *fmm.Plan, options productOptions, progress func(string, int, int)) *runner {
+func newRunner(p operator, options productOptions, progress func(string, int, int)) *runner {
 	return &runner{productOptions: options, plan: p, info: p.Info(), progress: progress}
 }
 
@@ -73,19 +73,17 @@ func (r *runner) run(ctx context.Context, in fields, potential, gradient bool) (
 		r.out.vector = shaped
 	}
 	rep := r.newReport(in)
-	product := r.plan.Eval
-	if r.adjoint {
-		product = r.plan.Adjoint
-	}
-	for i := range r.repeat {
-		r.progress("computing", i, r.repeat)
+	err := r.plan.products(ctx, r.out.data(), in.data(), r.productOptions, func(product func() error) error {
+		r.progress("computing", len(rep.Seconds), r.repeat)
 		start := time.Now()
-		if err := product(ctx, r.out.data(), in.data()); err != nil {
-			return fields{}, rep, err
-		}
+		err := product()
 		rep.Seconds = append(rep.Seconds, time.Since(start).Seconds())
+		return err
+	})
+	if err != nil {
+		return fields{}, rep, err
 	}
-	err := r.verify(ctx, in, &rep)
+	err = r.verify(ctx, in, &rep)
 	return r.out, rep, err
 }
 

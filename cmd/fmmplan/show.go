@@ -57,6 +57,9 @@ func describe(w io.Writer, info fmm.Info) error {
 	fmt.Fprintf(table, "near pairs\t%d\n", info.NearPairs)
 	fmt.Fprintf(table, "predicted time\t%s\n", spell.Seconds(info.PredictedSeconds))
 	fmt.Fprintf(table, "predicted memory\t%s\n", spell.Bytes(info.PredictedBytes))
+	if info.Ranks > 1 {
+		fmt.Fprintf(table, "on the largest rank\t%s\n", spell.Bytes(info.RankBytes))
+	}
 	if len(info.Levels) > 0 {
 		fmt.Fprintln(table, "\nlevel\tkind\tedge\twavelengths\torder\tvalues a box\tboxes\ttranslations")
 	}

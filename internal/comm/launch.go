@@ -16,3 +16,10 @@ func Launched() (rank, size int) {
 	}
 	return 0, 1
 }
+
+// OneMachine is the start of an Open MPI command line that keeps a job on this
+// machine, whatever its number of cores and whoever the user.
+func OneMachine() []string {
+	return []string{"mpirun", "--oversubscribe", "--allow-run-as-root", "--bind-to", "none",
+		"--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"}
+}

@@ -9,7 +9,7 @@ package comm
 enum { alarmTag = 32767, alarmBytes = 1000 };
 
 // Handles such as MPI_BYTE are macros, which Go cannot name.
-static int start(int send, void *data, int n, int peer, int tag, MPI_Comm comm, MPI_Request *request) {
+static int start(int send, char *data, int n, int peer, int tag, MPI_Comm comm, MPI_Request *request) {
 	return send ? MPI_Isend(data, n, MPI_BYTE, peer, tag, comm, request)
 	            : MPI_Irecv(data, n, MPI_BYTE, peer, tag, comm, request);
 }
@@ -185,9 +185,9 @@ func (c *mpi) start(send C.int, id, peer, tag int, data []byte) {
 		op.pin.Pin(&data[0])
 	}
 	for first := true; first || len(data) > 0; first = false {
-		n, at := min(len(data), chunkBytes), unsafe.Pointer(nil)
+		n, at := min(len(data), chunkBytes), (*C.char)(nil)
 		if n > 0 {
-			at = unsafe.Pointer(&data[0])
+			at = (*C.char)(unsafe.Pointer(&data[0]))
 		}
 		c.requests, c.operations = append(c.requests, nil), append(c.operations, op)
 		code := C.start(send, at, C.int(n), C.int(peer), C.int(tag), c.comm, &c.requests[len(c.requests)-1])

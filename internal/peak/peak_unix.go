@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package peak
 
 import (
 	"os"
@@ -8,11 +8,11 @@ import (
 	"syscall"
 )
 
-// peakBytes is the largest resident size of a process that has ended.
-func peakBytes(state *os.ProcessState) int64 { return maxRSS(state.SysUsage().(*syscall.Rusage)) }
+// Of is the largest resident size of a process that has ended.
+func Of(state *os.ProcessState) int64 { return maxRSS(state.SysUsage().(*syscall.Rusage)) }
 
-// ownPeakBytes is the largest resident size of this process so far.
-func ownPeakBytes() int64 {
+// Own is the largest resident size of this process so far.
+func Own() int64 {
 	var usage syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
 		return 0

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fmmplan/fmm/internal/cli"
+	"github.com/fmmplan/fmm/internal/spell"
+	"github.com/fmmplan/fmm/plan"
+	"github.com/fmmplan/fmm/plan/trace"
+)
+
+func efficiencyCommand() *cobra.Command {
+	var b bench
+	var cores int
+	cmd := b.command("efficiency", "Compare ranks of one core with one process", func(cmd *cobra.Command) error {
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "ranks\tworkers each\ttime\terror\tefficiency\tlargest peak\tof one process")
+		var one result
+		for i, job := range []struct{ ranks, workers int }{{1, 1}, {cores, 1}, {1, cores}} {
+			path, err := b.plan(cmd.Context(), job.workers, slices.Repeat([]float64{1}, job.ranks)...)
+			if err != nil {
+				return err
+			}
+			r, err := b.run(cmd.Context(), path, job.ranks)
+			if err != nil {
+				return err
+			} else if i == 0 {
+				one = r
+			}
+			fmt.Fprintf(table, "%d\t%d\t%s\t%.1e\t%.1f%%\t%s\t%.1f%%\n", job.ranks, job.workers, spell.Seconds(r.median()), r.Error,
+				100*one.median()/r.median()/float64(job.ranks*job.workers), spell.Bytes(r.PeakBytes), 100*float64(r.PeakBytes)/float64(one.PeakBytes))
+		}
+		return table.Flush()
+	})
+	cli.Positive(cmd.Flags(), &cores, "cores", 2, "use `N` cores")
+	return cmd
+}
+
+func imbalanceCommand() *cobra.Command {
+	var b bench
+	return b.command("imbalance", "Give two ranks work at 3:1, and see what lending the near field wins back", func(cmd *cobra.Command) error {
+		ctx, recorded := cmd.Context(), b.path("trace.json")
+		path, err := b.plan(ctx, 1, 3, 1)
+		if err != nil {
+			return err
+		}
+		own, err := b.run(ctx, path, 2, "--own-near", "--trace", recorded)
+		if err != nil {
+			return err
+		}
+		lent, err := b.run(ctx, path, 2)
+		if err != nil {
+			return err
+		}
+		t, err := trace.Load(recorded)
+		if err != nil {
+			return err
+		}
+		// At best the heavy rank sheds all of its near field, or as much as makes the two even.
+		var near, gap float64
+		for i, task := range t.Tasks {
+			share := float64(t.Actual[i].End-t.Actual[i].Start) / float64(t.Makespan())
+			if gap += share * float64(1-2*task.Rank); task.Rank == 0 && task.Op == plan.Near {
+				near += share
+			}
+		}
+		allowed, won := min(near, gap/2)*own.median(), own.median()-lent.median()
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "each rank its own near field: %s (error %.1e)\nbalanced at run time: %s (error %.1e)\n"+
+			"the heavy rank's near field allows a gain of %s, and %.0f%% of that is won\n",
+			spell.Seconds(own.median()), own.Error, spell.Seconds(lent.median()), lent.Error, spell.Seconds(allowed), 100*won/allowed)
+		return err
+	})
+}

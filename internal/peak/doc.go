@@ -1,0 +1,2 @@
+// Package peak reads the largest resident size of processes, for benchmarks.
+package peak
