@@ -128,6 +128,28 @@ func TestOpenDisc(t *testing.T) {
 	}
 }
 
+// A closed box, thousands of times thinner than its triangles, scatters as a sheet.
+func TestThinWall(t *testing.T) {
+	sheet, up := mesh.Plate(1, 1, 8, 8), vec{Z: 2e-5}
+	walls := join(sheet, sheet, up)
+	vertices, triangles := slices.Clone(walls.Vertices), slices.Clone(walls.Triangles)
+	for _, e := range sheet.Edges {
+		if a, b, n := sheet.Vertices[e.Vertices[0]], sheet.Vertices[e.Vertices[1]], int32(len(vertices)); e.Count == 1 {
+			vertices = append(vertices, a, b, b.Add(up), a.Add(up))
+			triangles = append(triangles, [3]int32{n, n + 1, n + 2}, [3]int32{n, n + 2, n + 3})
+		}
+	}
+	var results []CrossSection
+	for _, m := range []*mesh.Mesh{sheet, must(mesh.New(vertices, triangles))} {
+		c := must(NewConductor(t.Context(), m, 4, uncalibrated()))
+		defer c.Close()
+		results = append(results, must(c.Monostatic(t.Context(), []Direction{{20, 10}}, nil))...)
+	}
+	if a, b := results[0], results[1]; !(math.Abs(Decibels(a.VV/b.VV))+math.Abs(Decibels(a.HH/b.HH)) < 0.4) {
+		t.Errorf("the sheet gives %+v and the box %+v", a, b)
+	}
+}
+
 func TestSweepSolvesOnlyTheRank(t *testing.T) {
 	m := join(mesh.Sphere(0.5, 3), mesh.Plate(1, 1.5, 5, 7), vec{X: 0.6, Z: 0.8})
 	c := must(NewConductor(t.Context(), m, 2, uncalibrated()))

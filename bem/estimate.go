@@ -1,9 +1,12 @@
 package bem
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/fmmplan/fmm/bem/internal/linear"
+	"github.com/fmmplan/fmm/costmodel"
+	"github.com/fmmplan/fmm/internal/spell"
 	"github.com/fmmplan/fmm/mesh"
 )
 
@@ -27,6 +30,15 @@ func Estimates(m *mesh.Mesh, k float64) []Estimate {
 		newSurface(m, h.k, Soft.equation(m, h)).estimate("soft", 1),
 		newSurface(m, h.k, Rigid.equation(m, h)).estimate("rigid", 1),
 	}
+}
+
+// fits refuses a problem of which one solve would exceed this machine's memory.
+func (s *surface) fits() error {
+	need, have := s.estimate("", 1).Bytes, int64(costmodel.Host(costmodel.Prior()).Node.Memory)
+	if have > 0 && need > have {
+		return fmt.Errorf("%d unknowns need about %s of memory, and this machine has %s", s.unknowns(), spell.Bytes(need), spell.Bytes(have))
+	}
+	return nil
 }
 
 func (s *surface) estimate(problem string, rank int) Estimate {

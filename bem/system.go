@@ -14,9 +14,6 @@ import (
 	"github.com/fmmplan/fmm/mesh"
 )
 
-// coarsestProduct bounds the product's tolerance, which is otherwise the solver's.
-const coarsestProduct = 1e-3
-
 // system is an assembled equation, with its precision hidden.
 type system struct {
 	*surface
@@ -39,18 +36,19 @@ func newSystem(ctx context.Context, m *mesh.Mesh, k complex128, e equation, vect
 	if err := Resolution(m, k); err != nil {
 		return nil, err
 	}
-	s := &system{surface: newSurface(m, k, e), options: options, productTol: min(options.Tol, coarsestProduct)}
+	s := &system{surface: newSurface(m, k, e), options: options}
 	if s.unknowns() == 0 {
 		return nil, errors.New("the mesh has no inner edge or vertex to carry an unknown; refine it")
 	}
-	if single(options.Tol, cancellation) {
+	if err := s.fits(); err != nil {
+		return nil, err
+	}
+	var single bool
+	if s.productTol, single = s.accuracy(options.Tol, cancellation); single {
 		return s, build[float32](ctx, s, s.batch(vectors))
 	}
 	return s, build[float64](ctx, s, s.batch(vectors))
 }
-
-// single reports whether float32 leaves a safe margin below the tolerance.
-func single(tol, cancellation float64) bool { return tol >= 2e-6*max(cancellation, 10) }
 
 // build makes the plan, the matrices and the solver in precision T.
 func build[T kernels.Float](ctx context.Context, s *system, batch batch) (err error) {

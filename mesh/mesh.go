@@ -8,7 +8,7 @@ import (
 
 const (
 	// MaxTriangles is the largest number of triangles in a mesh.
-	MaxTriangles = 1 << 27
+	MaxTriangles = 1 << 25
 	// maxCoordinate keeps volumes and squared areas finite.
 	maxCoordinate = 1e30
 )
@@ -172,7 +172,7 @@ func (m *Mesh) derive(vertices []Vec, triangles [][3]int32, faces []int32) (*Mes
 	return d, d.repair()
 }
 
-var errTooLarge = errors.New("the mesh has more than 2^27 triangles")
+var errTooLarge = errors.New("the mesh has more than 2^25 triangles")
 
 // Summary describes a mesh in numbers.
 type Summary struct {
