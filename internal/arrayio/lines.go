@@ -22,26 +22,34 @@ type line struct {
 
 // lineReader yields the lines of a text that are not blank.
 type lineReader struct {
-	scanner *bufio.Scanner // of blocks, which spares each line an allocation and two searches
-	block   string         // the lines left, with LF for every line end
-	unusual bool           // the block has a NUL or a #
-	number  int
+	scanner  *bufio.Scanner // of blocks, which spares each line an allocation and two searches
+	block    string         // the lines left, with LF for every line end
+	unusual  bool           // the block has a NUL or a #
+	searched int            // bytes of an unfinished line that are known to hold no line end
+	number   int
 }
 
 func newLineReader(r io.Reader) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
-	scanner.Split(splitBlocks)
-	return &lineReader{scanner: scanner}
+	lines := &lineReader{scanner: scanner}
+	scanner.Split(lines.splitBlocks)
+	return lines
 }
 
 // splitBlocks yields as many whole lines as there are. A line ends at LF, CRLF or a lone CR.
-func splitBlocks(data []byte, atEOF bool) (advance int, token []byte, err error) {
+func (r *lineReader) splitBlocks(data []byte, atEOF bool) (advance int, token []byte, err error) {
 	end := len(data)
 	if !atEOF {
-		end = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
+		fresh := bytes.TrimSuffix(data[r.searched:], []byte("\r")) // its LF may be yet to come
+		last := bytes.LastIndexAny(fresh, "\r\n")
+		if last < 0 {
+			r.searched += len(fresh)
+			return 0, nil, nil
+		}
+		end = r.searched + last + 1
 	}
-	if end == 0 {
+	if r.searched = 0; end == 0 {
 		return 0, nil, nil
 	}
 	return end, data[:end], nil
