@@ -101,7 +101,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 		request.Double = request.Double || !(found < 0.9*before) && attempt > 1 || !(found < 1)
 		factor := 1e-3
 		if found < 1 {
-			factor = max(factor, min(0.7, firstShare*problem.Tol/found))
+			factor = max(factor, min(math.Pow(0.7, float64(attempt+1)), firstShare*problem.Tol/found))
 		}
 		request.Eps, before = max(request.Eps*factor, 1e-15), found
 	}

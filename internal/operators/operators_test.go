@@ -82,6 +82,14 @@ func TestPlaneWaveTranslation(t *testing.T) {
 	}
 }
 
+// In large boxes, pairs beyond the degree have errors near 1, and must be rarer than eps².
+func TestLargeBoxesCoverTheirCorners(t *testing.T) {
+	const kappa = 200
+	if degree := 2*NewTruncation(kappa, inBox(400)).Rings(4e-4, 0x1p-23) - 1; degree < 1.6*kappa || degree > 1.8*kappa {
+		t.Errorf("degree %d, against %.0f for the diagonal", degree, math.Sqrt(3)*kappa)
+	}
+}
+
 func TestPlaneWavesHaveAFloor(t *testing.T) {
 	errors := NewTruncation(math.Pi/4, inBox(400))
 	if single, double := errors.Rings(1e-4, 0x1p-23), errors.Rings(1e-4, 0x1p-51); single != 0 || double == 0 || errors.Rings(1e-7, 0x1p-51) != 0 {

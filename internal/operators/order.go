@@ -22,34 +22,43 @@ var strata = [...]struct {
 	share  float64
 }{{[3]float64{2, 0, 0}, 8}, {[3]float64{2, 1, 0}, 24}, {[3]float64{2, 1, 1}, 16}, {[3]float64{2, 2, 1}, 60}}
 
-// drawPairs samples translations between points at the given positions in their
-// boxes. The error comes from rare pairs near opposite corners, so those are kept
-// more often and weighted less.
+// drawPairs samples translations between points in their boxes. Half of the weight
+// is for points at the given positions, and half for uniform ones, which stand
+// for those that are too few to be among the positions.
+//
+// The error comes from pairs near opposite corners, which may be one in ten
+// million. So uniform pairs are drawn mostly there, and weighted less, and every
+// range of distances is represented equally.
 func drawPairs(positions [][3]float64) (samples []pairSample) {
-	const draws = 1 << 15
+	const draws, ranges = 1 << 13, 96
 	rng := rand.New(rand.NewPCG(1, 2))
-	inner, odds := make([][3]float64, draws), make([]float64, draws)
-	var total float64
-	for i := range inner {
-		inner[i] = along(positions[rng.IntN(len(positions))], -1, positions[rng.IntN(len(positions))])
-		if r2 := dot(inner[i], inner[i]); r2 > 0 {
-			r8 := r2 * r2 * r2 * r2
-			odds[i] = 0.3 + r8 + r8*r8/10
-			total += odds[i]
+	var kept [ranges]struct {
+		inner  [3]float64
+		weight float64
+	}
+	offer := func(inner [3]float64, weight float64) {
+		k := &kept[min(ranges-1, int(dot(inner, inner)/3*ranges))]
+		if k.weight += weight; rng.Float64()*k.weight < weight {
+			k.inner = inner
 		}
 	}
-	const kept = 100
-	var credit float64
-	for i, d := range inner {
-		chance := min(1, kept*odds[i]/total)
-		if credit += chance; credit < 1 {
-			continue
+	for range draws {
+		offer(along(positions[rng.IntN(len(positions))], -1, positions[rng.IntN(len(positions))]), 1)
+		var inner [3]float64
+		weight := 1.0
+		for axis := range inner { // a difference is 1-t with density 2t
+			u := rng.Float64()
+			inner[axis], weight = 1-u*u, weight*4*u*u*u
 		}
-		credit--
+		offer(inner, weight)
+	}
+	for _, k := range kept {
 		for _, s := range strata {
 			turn := rng.IntN(3)
 			offset := image([3]float64{s.offset[turn], s.offset[(turn+1)%3], s.offset[(turn+2)%3]}, rng.IntN(8))
-			samples = append(samples, pairSample{norm(d), norm(offset), dot(d, offset) / norm(d) / norm(offset), s.share / chance})
+			if size := norm(k.inner); size > 0 {
+				samples = append(samples, pairSample{size, norm(offset), dot(k.inner, offset) / size / norm(offset), s.share * k.weight})
+			}
 		}
 	}
 	return samples

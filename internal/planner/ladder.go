@@ -2,6 +2,7 @@ package planner
 
 import (
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 
 	"github.com/fmmplan/fmm/internal/octree"
@@ -48,7 +49,8 @@ func (l *ladder) waves(level int, double bool) plan.Level {
 	rings, known := l.rings[level]
 	if !known && operators.Waveable(l.kappa(level)) {
 		errors := operators.NewTruncation(l.kappa(level), l.positions(level))
-		eps := l.eps(1.7)
+		// A ring more is cheap in large boxes and dear in small ones, so those get more of the error.
+		eps := l.eps(1.7) * max(0.35, min(1.4, 3/math.Sqrt(cmplx.Abs(l.kappa(level)))))
 		rings = [2]int32{int32(errors.Rings(eps, 0x1p-23)), int32(errors.Rings(eps, 0x1p-51))}
 		l.rings[level] = rings
 	}
@@ -59,21 +61,17 @@ func (l *ladder) waves(level int, double bool) plan.Level {
 }
 
 // positions samples where points sit within the boxes of a level, so that a
-// lattice on the boxes' corners gets the order that it needs. Half the samples are
-// uniform, for the points that are too few to be drawn.
+// lattice on the boxes' corners gets the order that it needs.
 func (l *ladder) positions(level int) [][3]float64 {
 	rng := rand.New(rand.NewPCG(uint64(level), 3))
 	positions := make([][3]float64, 2048)
 	for i := range positions {
 		points := l.Problem.Sources
-		if i%4 == 0 {
+		if i%2 == 0 {
 			points = l.Problem.TargetPoints()
 		}
 		for axis, x := range points[rng.IntN(len(points))] {
 			_, within := math.Modf((x - l.root.Corner[axis]) / l.root.BoxEdge(level))
-			if i%2 == 1 {
-				within = rng.Float64()
-			}
 			positions[i][axis] = within - 0.5
 		}
 	}

@@ -150,10 +150,11 @@ func (s *search) expand(bounds octree.Bounds) {
 		}
 		c, scale := first, math.Pow(2, float64(i)/roots)
 		c.ladder = s.newLadder(octree.NewRoot(bounds, scale))
-		if c.method() == nil || 2*i > roots && c.top > 2 {
-			c.top++
-		}
 		try(c)
+		if c.method() == nil || 2*i > roots && c.top > 2 { // the boxes below are now the closer in size
+			c.top++
+			try(c)
+		}
 	}
 	for _, step := range []func(c *choice){
 		func(c *choice) { c.top++ },
