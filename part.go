@@ -13,7 +13,7 @@ import (
 // Part is one rank's part of a plan for several. Its vectors are distributed: they
 // have one row for each of the points that Sources or Targets lists.
 //
-// The methods that take a context are collective unless they say otherwise: every
+// The methods that take a context are collective: every
 // rank calls the same ones in the same order. Wrong arguments on one rank fail the
 // call on all, and the part stays usable. A call that is cut short, as by its
 // context, fails on all ranks and so does every later one.
@@ -42,6 +42,12 @@ func (p *Part) Sources() []int32 { return slices.Clone(p.share.Sources) }
 // Targets lists the indices of the targets that this rank owns, in rising order.
 func (p *Part) Targets() []int32 { return slices.Clone(p.share.Targets) }
 
+// Rows counts the points that this rank owns on a side.
+func (p *Part) Rows(s Side) int {
+	own, _ := p.side(s)
+	return len(own)
+}
+
 // Configure is [Plan.Configure] for this rank. All ranks must agree on OwnNear.
 func (p *Part) Configure(options RunOptions) error { return p.local.Configure(options) }
 
@@ -50,12 +56,12 @@ func (p *Part) Close() { p.local.Close() }
 
 // The collective calls, as the ranks compare them.
 const (
-	callPrepare = 1 + iota
+	callPrepare = 2 * (1 + iota) // one more for the adjoint, or at the targets
 	callEval
-	callAdjoint
+	callCheck
 	callScatter
-	callGather = callScatter + 2 // each is followed by its twin at the targets
-	callTrace  = callGather + 2
+	callGather
+	callTrace
 )
 
 func callFact(call int) comm.Fact {
@@ -122,7 +128,7 @@ func (p *Part) apply(ctx context.Context, call exec.Call) error {
 		return err
 	}
 	defer p.local.leave()
-	if err := p.agreeOnShape(ctx, &call); err != nil {
+	if err := p.agreeOnShape(ctx, &call, callEval); err != nil {
 		return err
 	}
 	pass := 0
@@ -155,10 +161,10 @@ func (p *Part) apply(ctx context.Context, call exec.Call) error {
 
 // agreeOnShape checks a call against this rank's rows and against the calls of the
 // other ranks, from which it learns what its own empty slices cannot tell.
-func (p *Part) agreeOnShape(ctx context.Context, call *exec.Call) (err error) {
-	from, to, kind := len(p.share.Sources), len(p.share.Targets), callEval
+func (p *Part) agreeOnShape(ctx context.Context, call *exec.Call, kind int) (err error) {
+	from, to := len(p.share.Sources), len(p.share.Targets)
 	if call.Conjugate {
-		from, to, kind = to, from, callAdjoint
+		from, to, kind = to, from, kind+1
 	}
 	call.RHS, err = countRows(&p.local.file.Problem, call.Out, call.In, call.Conjugate, from, to)
 	facts := [...]comm.Fact{

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -74,25 +73,15 @@ func digestOf(path string) (uint64, error) {
 	return binary.BigEndian.Uint64(sum) | 1, nil
 }
 
-// sameFile reports whether rank 0 finds the plan that it loaded before, if any.
-func (p *Part) sameFile() error {
-	if p.group.Rank() > 0 {
-		return errors.New("only rank 0 holds whole vectors")
-	}
+// loadWhole loads the whole plan, which must be the one that was loaded before, if any.
+func (p *Part) loadWhole() (*Plan, error) {
 	digest, err := digestOf(p.path)
 	if err != nil {
-		return err
+		return nil, err
 	} else if p.digest != 0 && digest != p.digest {
-		return fmt.Errorf("%s: the plan has changed since it was loaded", p.path)
+		return nil, fmt.Errorf("%s: the plan has changed since it was loaded", p.path)
 	}
 	p.digest = digest
-	return nil
-}
-
-func (p *Part) loadWhole() (*Plan, error) {
-	if err := p.sameFile(); err != nil {
-		return nil, err
-	}
 	return Load(p.path)
 }
 
@@ -155,6 +144,9 @@ func (p *Part) takeHand(ctx context.Context) (h hand, err error) {
 
 func (p *Part) adopt(h hand) error {
 	p.info, p.share, p.batches = h.Info, h.Share, h.Batches
+	if !p.info.SeparateTargets {
+		p.share.Targets = p.share.Sources
+	}
 	var stages []plan.Stage
 	for i := range h.Share.Passes {
 		stage, err := h.Share.Passes[i].Stage()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -70,7 +71,8 @@ func sameBits(p *fmm.Plan, rank int, part *fmm.Part, want, in fmm.Fields, adjoin
 	for i := 0; i < 2 && err == nil; i++ {
 		err = product(ctx, out, own)
 	}
-	if err = errors.Join(err, part.Gather(ctx, got, out, to)); err != nil || rank > 0 {
+	found, checkErr := part.Check(ctx, out, own, 20, adjoint)
+	if err = errors.Join(err, checkErr, part.Gather(ctx, got, out, to)); err != nil || rank > 0 {
 		return err
 	}
 	if err := whole(ctx, want, in); err != nil {
@@ -79,7 +81,11 @@ func sameBits(p *fmm.Plan, rank int, part *fmm.Part, want, in fmm.Fields, adjoin
 	if !slices.Equal(got.Scalar, want.Scalar) || !slices.Equal(got.Vector, want.Vector) {
 		return fmt.Errorf("the ranks differ from one process by %g and %g", distance(got.Scalar, want.Scalar), distance(got.Vector, want.Vector))
 	}
-	return nil
+	alone, err := p.Check(ctx, want, in, 20, adjoint)
+	if !(math.Abs(found.Scalar-alone.Scalar)+math.Abs(found.Vector-alone.Vector) < 1e-12) {
+		return fmt.Errorf("the ranks find the errors %v, and one process %v", found, alone)
+	}
+	return err
 }
 
 func TestRanksGiveTheSameBits(t *testing.T) {

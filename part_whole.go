@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/fmmplan/fmm/exec"
@@ -150,23 +149,6 @@ func (p *Part) spread(ctx context.Context, whole, own []complex128, s Side, widt
 		}
 	}
 	return nil
-}
-
-// Check is [Plan.Check] for whole fields. It is for rank 0 alone, which reads the points from the plan's file again.
-func (p *Part) Check(ctx context.Context, out, in Fields, samples int, adjoint bool) (Errors, error) {
-	if err := p.sameFile(); err != nil {
-		return Errors{}, err
-	}
-	f, err := os.Open(p.path)
-	if err != nil {
-		return Errors{}, err
-	}
-	defer f.Close()
-	file, err := plan.Read(f)
-	if err != nil {
-		return Errors{}, fmt.Errorf("%s: %w", p.path, err)
-	}
-	return (&Plan{file: file}).Check(ctx, out, in, samples, adjoint)
 }
 
 // timing is when and where a task of the whole pass ran.

@@ -24,16 +24,23 @@ type reference struct {
 func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, gradient, adjoint bool, samples int) (*reference, error) {
 	from, to := ends(p, adjoint)
 	samples = min(samples, len(to))
-	ref := &reference{rhs: rhs, want: newFields(samples*rhs, true, gradient)}
+	ref := &reference{rows: sampleRows(samples, len(to)), rhs: rhs, want: newFields(samples*rhs, true, gradient)}
 	sampled := &plan.Problem{Sources: from, K: p.K}
-	rng := rand.New(rand.NewPCG(uint64(samples), 6))
-	for i := range samples { // one from each of equal ranges of the points
-		lo, hi := i*len(to)/samples, (i+1)*len(to)/samples
-		ref.rows = append(ref.rows, lo+rng.IntN(hi-lo))
-		sampled.Targets = append(sampled.Targets, to[ref.rows[i]])
+	for _, row := range ref.rows {
+		sampled.Targets = append(sampled.Targets, to[row])
 	}
 	batch := max(1, min(autoBatch, autoBatchBytes/(64*len(from))))
 	return ref, exec.Direct(ctx, sampled, exec.Call{Out: ref.want, In: in, RHS: rhs, Batch: batch, Conjugate: adjoint})
+}
+
+// sampleRows draws one row from each of equal ranges of n.
+func sampleRows(samples, n int) (rows []int) {
+	rng := rand.New(rand.NewPCG(uint64(samples), 6))
+	for i := range samples {
+		lo, hi := i*n/samples, (i+1)*n/samples
+		rows = append(rows, lo+rng.IntN(hi-lo))
+	}
+	return rows
 }
 
 // keep samples a result that holds so many right-hand sides from the first on.

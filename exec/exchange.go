@@ -32,11 +32,20 @@ type Exchange struct {
 
 // message is the state of a Send or a Receive.
 type message struct {
-	task             int
-	parts            []plan.Access
-	buffer           []byte
-	arrived, awaited bool
+	task    int
+	parts   []plan.Access
+	buffer  []byte
+	state   int
+	awaited bool // its task is pending
 }
+
+// The states of a message that is received.
+const (
+	onItsWay = iota
+	here     // and left for its task to unpack, just before it is read
+	unpacking
+	unpacked
+)
 
 // An event is the end of a transfer, or a chore that follows from one. Its low
 // bits tell the kind, and the rest the message, partner, loan or berth.
@@ -85,7 +94,7 @@ func (x *Exchange) Begin(inner replay.Body, lend bool) {
 	x.inner = inner
 	for i := range x.messages {
 		m, t := &x.messages[i], x.p.tasks[x.messages[i].task]
-		m.buffer, m.arrived, m.awaited = resize(m.buffer, x.p.messageBytes(t)), false, false
+		m.buffer, m.state, m.awaited = resize(m.buffer, x.p.messageBytes(t)), onItsWay, false
 		if t.Op == plan.Receive {
 			x.receive(arrived.of(i), int(t.Peer), tagOf(t.Route().Array), m.buffer)
 		}
@@ -129,13 +138,14 @@ func (x *Exchange) Do(worker, task int) error {
 	case t.Op == plan.Receive:
 		m := &x.messages[i]
 		x.lock.Lock()
-		here := m.arrived
-		m.awaited = !here
+		state := m.state
+		m.awaited = state == onItsWay || state == unpacking
 		x.lock.Unlock()
-		if !here {
+		if state == here {
+			x.unpack(m)
+		} else if state != unpacked {
 			return replay.ErrPending
 		}
-		x.unpack(m)
 		return nil
 	case t.Op == plan.Near && i >= 0 && !x.parcels[i].keep(&x.spare):
 		return x.awaitLent(&x.parcels[i], task)
@@ -192,7 +202,10 @@ func (x *Exchange) note(e event) {
 	x.open--
 	switch kind, i := e.split(); kind {
 	case arrived:
-		if x.messages[i].arrived = true; x.messages[i].awaited {
+		// Strengths are unpacked at once, as nothing can be lent without them.
+		m := &x.messages[i]
+		if m.state = here; m.awaited || x.p.tasks[m.task].Field == plan.Strengths {
+			m.state = unpacking
 			x.addChore(e)
 		}
 	case signalled:
@@ -213,8 +226,11 @@ func (x *Exchange) note(e event) {
 func (x *Exchange) perform(chore event, end func(task int)) {
 	switch kind, i := chore.split(); kind {
 	case arrived:
-		x.unlocked(func() { x.unpack(&x.messages[i]) })
-		end(x.messages[i].task)
+		m := &x.messages[i]
+		x.unlocked(func() { x.unpack(m) })
+		if m.state = unpacked; m.awaited {
+			end(m.task)
+		}
 	case asked:
 		x.grant(i)
 	case loanSummed:

@@ -59,9 +59,9 @@ func NewDealer(stages []Stage) *Dealer {
 // It shares no large array with the plan.
 func (d *Dealer) Share(rank int32, lanes Span) (*Share, error) {
 	first := d.stages[0]
-	share := &Share{
-		Sources: users(first.Layout.Lists.Sources, first.owned(Load)[rank]),
-		Targets: users(first.Layout.Lists.Targets, first.owned(Store)[rank]),
+	share := &Share{Sources: users(first.Layout.Lists.Sources, first.owned(Load)[rank])}
+	if share.Targets = share.Sources; len(d.stages) > 1 {
+		share.Targets = users(first.Layout.Lists.Targets, first.owned(Store)[rank])
 	}
 	in, out := share.Sources, share.Targets
 	for i, s := range d.stages {
@@ -120,10 +120,9 @@ func (p *Plan) checkRanks() error {
 // users lists the user's indices at some points, in rising order.
 func users(c *octree.Cloud, points []Span) (list []int32) {
 	for _, s := range points {
-		for _, user := range c.User[s.Lo:s.Hi] {
-			list = append(list, user)
-			for c.Twin != nil && c.Twin[user] != 0 {
-				user = c.Twin[user]
+		list = slices.Grow(list, s.Len())
+		for i := s.Lo; i < s.Hi; i++ {
+			for user := range c.Users(i) {
 				list = append(list, user)
 			}
 		}

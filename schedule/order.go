@@ -1,6 +1,11 @@
 package schedule
 
-import "github.com/fmmplan/fmm/plan"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fmmplan/fmm/plan"
+)
 
 // A recipe is everything that steers one list schedule.
 type recipe struct {
@@ -14,6 +19,11 @@ type recipe struct {
 // byUpwardRank is HEFT's own recipe: the longest way to the end goes first.
 func (md *model) byUpwardRank(sides []side) recipe {
 	length := md.upward(func(t int32) int64 { return md.timeOn(t, sides[t]) })
+	for t, task := range md.Tasks {
+		if preds := md.preds(int32(t)); task.Op == plan.Send && len(preds) > 0 { // it follows on the last of its inputs
+			length[t] = length[slices.MinFunc(preds, func(a, b int32) int { return cmp.Compare(length[a], length[b]) })]
+		}
+	}
 	return recipe{sides: sides, order: sortedBy(md.n, func(t int32) int64 { return -length[t] })}
 }
 
@@ -55,7 +65,9 @@ func (md *model) byLocality(sides []side) recipe {
 				if pending[s]--; pending[s] > 0 {
 					continue
 				}
-				if r.home[s] == r.home[t] && follows(md.Tasks[t].Op, md.Tasks[s].Op) {
+				// Other ranks wait for what is sent, and for all strengths before they can share the near field.
+				early := md.machine.Ranks > 1 && md.Tasks[t].Op == plan.Load
+				if md.Tasks[s].Op == plan.Send || !early && r.home[s] == r.home[t] && follows(md.Tasks[t].Op, md.Tasks[s].Op) {
 					next = append(next, s)
 				} else {
 					ready.push(entry{key[s], s})

@@ -13,6 +13,7 @@ import (
 	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/internal/cli"
 	"github.com/fmmplan/fmm/internal/comm"
+	"github.com/fmmplan/fmm/plan"
 	"github.com/fmmplan/fmm/plan/trace"
 )
 
@@ -75,6 +76,7 @@ type job struct {
 	flags    *applyFlags
 	group    comm.Group
 	rows     fmm.Fields // of the output
+	errors   fmm.Errors // of the last output
 	computed bool
 	ended    bool
 	recorded *trace.Trace
@@ -110,9 +112,9 @@ func (j *job) follow() error {
 // products deals the input out before the first product and gathers the output
 // after the last. Each ends when all ranks have. With no input, it ends the job.
 func (j *job) products(ctx context.Context, out, in fmm.Fields, options productOptions, each func(func() error) error) error {
-	from, to, inputs, outputs, product := fmm.AtSources, fmm.AtTargets, len(j.Sources()), len(j.Targets()), j.Eval
+	from, to, product := fmm.AtSources, fmm.AtTargets, j.Eval
 	if options.adjoint {
-		from, to, inputs, outputs, product = to, from, outputs, inputs, j.Adjoint
+		from, to, product = to, from, j.Adjoint
 	}
 	in, err := j.Scatter(ctx, in, from)
 	if j.ended = in.Scalar == nil && in.Vector == nil; err != nil || j.ended {
@@ -121,15 +123,15 @@ func (j *job) products(ctx context.Context, out, in fmm.Fields, options productO
 		}
 		return err
 	}
-	rhs := []uint64{uint64(max(len(in.Scalar), len(in.Vector)/3) / max(inputs, 1))}
+	rhs := []uint64{uint64(max(len(in.Scalar), len(in.Vector)/3) / max(j.Rows(from), 1))}
 	if err := j.group.Max(ctx, rhs); err != nil {
 		return err
 	}
 	if j.flags.paths.out != "" {
-		j.rows.Scalar = resize(j.rows.Scalar, outputs*int(rhs[0]))
+		j.rows.Scalar = resize(j.rows.Scalar, j.Rows(to)*int(rhs[0]))
 	}
 	if j.flags.paths.gradient != "" {
-		j.rows.Vector = resize(j.rows.Vector, 3*outputs*int(rhs[0]))
+		j.rows.Vector = resize(j.rows.Vector, 3*j.Rows(to)*int(rhs[0]))
 	}
 	for range options.repeat {
 		err := each(func() error {
@@ -142,8 +144,17 @@ func (j *job) products(ctx context.Context, out, in fmm.Fields, options productO
 			return err
 		}
 	}
-	j.computed = true
+	if j.computed = true; options.check > 0 {
+		if j.errors, err = j.Part.Check(ctx, j.rows, in, int(min(options.check, plan.MaxPoints)), options.adjoint); err != nil {
+			return err
+		}
+	}
 	return j.Gather(ctx, out, j.rows, to)
+}
+
+// Check gives what the ranks found together, while they still had their rows.
+func (j *job) Check(context.Context, fmm.Fields, fmm.Fields, int, bool) (fmm.Errors, error) {
+	return j.errors, nil
 }
 
 // dismiss tells the other ranks that no input follows.

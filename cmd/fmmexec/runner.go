@@ -63,6 +63,9 @@ func (r *runner) run(ctx context.Context, in fields, potential, gradient bool) (
 	if err := r.prepare(ctx); err != nil {
 		return fields{}, report{}, err
 	}
+	if _, dealt := r.plan.(*job); dealt && potential && cap(in.scalar.Data) > cap(r.out.scalar.Data) {
+		r.out.scalar.Data = in.scalar.Data // free once the ranks have their rows
+	}
 	shaped := arrayio.Field{Points: r.outputPoints(), RHS: in.rhs(), Block: in.scalar.Block || in.vector.Block}
 	if potential {
 		shaped.Data = resize(r.out.scalar.Data, shaped.Points*shaped.RHS)

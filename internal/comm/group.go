@@ -96,17 +96,25 @@ func (g *Group) wait(ctx context.Context) (err error) {
 	}
 }
 
-// Max sets each value to its maximum over the ranks, up and down a binomial tree.
-// No rank returns before all have called it.
+// Max sets each value to its maximum over the ranks.
 func (g *Group) Max(ctx context.Context, values []uint64) error {
 	g.theirs = slices.Grow(g.theirs[:0], len(values))[:len(values)]
+	return Reduce(ctx, g, values, g.theirs, func(most, other []uint64) {
+		for i := range most {
+			most[i] = max(most[i], other[i])
+		}
+	})
+}
+
+// Reduce merges the values of all ranks, up and down a binomial tree, with scratch
+// space of the same length. No rank returns before all have called it.
+func Reduce[T any](ctx context.Context, g *Group, values, scratch []T, merge func(into, other []T)) error {
 	rank, step := g.Rank(), 1
 	var err error
 	for ; err == nil && step < g.Size() && rank&step == 0; step *= 2 {
 		if rank+step < g.Size() {
-			err = g.Get(ctx, rank+step, Bytes(g.theirs))
-			for i := 0; i < len(values) && err == nil; i++ {
-				values[i] = max(values[i], g.theirs[i])
+			if err = g.Get(ctx, rank+step, Bytes(scratch)); err == nil {
+				merge(values, scratch)
 			}
 		}
 	}

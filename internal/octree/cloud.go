@@ -1,6 +1,7 @@
 package octree
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 )
@@ -43,6 +44,15 @@ func NewCloud(points [][3]float64) *Cloud {
 		latest[at] = int32(i + 1)
 	}
 	return c
+}
+
+// Users yields the user's indices at one point.
+func (c *Cloud) Users(point int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for user := c.User[point]; yield(user) && c.Twin != nil && c.Twin[user] != 0; {
+			user = c.Twin[user]
+		}
+	}
 }
 
 // Bounds is an axis-aligned box.
