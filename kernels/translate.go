@@ -54,12 +54,13 @@ const (
 	callTerms = 1 << 15
 )
 
-// diagonalArgs describes one cell in one plane.
+// diagonalArgs describes one cell in one plane or two.
 type diagonalArgs struct {
-	dst, src, ops  unsafe.Pointer
-	rows           *Row
-	terms          *Term // the one numbered first
-	first, numRows int
+	dst, src, ops              unsafe.Pointer
+	rows                       *Row
+	terms                      *Term // the one numbered first
+	first, numRows             int
+	planes, dstPlane, srcPlane int // the strides are in bytes
 	// Each row prefetches the next cell of some boxes and operators. nextOps may lie outside its slice.
 	boxes, operators             *uint32
 	boxesPerRow, operatorsPerRow int
@@ -83,11 +84,13 @@ func diagonalRows[T Float](t *Translation[T], rows []Row, first int) {
 		operators: &operators[0], operatorsPerRow: (compact(operators[:operatorSlots]) + len(rows) - 1) / len(rows),
 	}
 	size, tile := sizeOf[T](), t.NumOps*Cell
-	for plane := range t.Planes {
+	args.dstPlane, args.srcPlane = t.DstPlane*size, t.SrcPlane*size
+	for plane := 0; plane < t.Planes; plane += args.planes {
+		args.planes = min(t.Planes-plane, 2, vectorBytes/(2*size)) // as many as eight vectors of sums allow
 		for c := t.From; c < t.To; c++ {
-			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], Cell)
+			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], (args.planes-1)*t.DstPlane+Cell)
 			if len(terms) > 0 {
-				args.src, args.ops = start(t.Src[plane*t.SrcPlane+c*Cell:], Cell), start(t.Ops[c*tile:], tile)
+				args.src, args.ops = start(t.Src[plane*t.SrcPlane+c*Cell:], (args.planes-1)*t.SrcPlane+Cell), start(t.Ops[c*tile:], tile)
 			}
 			args.nextOps = uintptr(args.ops) + uintptr(tile*size)
 			diagonalVector(&args, size)

@@ -6,52 +6,64 @@
 
 // func diagonal32(args *diagonalArgs)
 // Requires: AVX, FMA3, MMX+
-TEXT ·diagonal32(SB), $0-8
+TEXT ·diagonal32(SB), $16-8
 	MOVQ args+0(FP), AX
-	MOVQ diagonalArgs_src+0(AX), CX
-	MOVQ diagonalArgs_ops+0(AX), DX
-	MOVQ diagonalArgs_rows+0(AX), BX
-	MOVQ diagonalArgs_terms+0(AX), SI
-	MOVQ diagonalArgs_first+0(AX), DI
-	MOVQ diagonalArgs_boxes+0(AX), R8
-	MOVQ diagonalArgs_operators+0(AX), R9
-	MOVQ diagonalArgs_numRows+0(AX), R10
+	CMPQ diagonalArgs_planes+0(AX), $+2
+	JE   case2
+	CMPQ diagonalArgs_planes+0(AX), $+1
+	JE   case3
+	JMP  done1
 
-loop1:
-	MOVL       Row_At+0(BX), R11
+case2:
+	MOVQ diagonalArgs_ops+0(AX), CX
+	MOVQ diagonalArgs_rows+0(AX), DX
+	MOVQ diagonalArgs_terms+0(AX), BX
+	MOVQ diagonalArgs_first+0(AX), SI
+	MOVQ diagonalArgs_boxes+0(AX), DI
+	MOVQ diagonalArgs_operators+0(AX), R8
+	MOVQ diagonalArgs_src+0(AX), R9
+	MOVQ R9, R10
+	ADDQ diagonalArgs_srcPlane+0(AX), R10
+	MOVQ diagonalArgs_numRows+0(AX), R11
+	MOVQ R11, (SP)
+
+loop4:
+	MOVL       Row_At+0(DX), R11
 	SHLQ       $0x06, R11
 	ADDQ       diagonalArgs_dst+0(AX), R11
 	PREFETCHT1 64(R11)
-	LEAQ       64(CX), R12
-	MOVQ       diagonalArgs_boxesPerRow+0(AX), R13
-	CMPQ       R13, $+1
-	JL         done3
+	ADDQ       diagonalArgs_dstPlane+0(AX), R11
+	PREFETCHT1 64(R11)
+	MOVQ       diagonalArgs_boxesPerRow+0(AX), R11
+	CMPQ       R11, $+1
+	JL         done6
 
-loop2:
-	MOVL       (R8), R14
-	SHLQ       $0x06, R14
-	PREFETCHT1 (R12)(R14*1)
+loop5:
+	MOVL       (DI), R12
+	SHLQ       $0x06, R12
+	PREFETCHT1 64(R9)(R12*1)
+	PREFETCHT1 64(R10)(R12*1)
+	ADDQ       $+4, DI
+	SUBQ       $+1, R11
+	CMPQ       R11, $+1
+	JGE        loop5
+
+done6:
+	MOVQ diagonalArgs_nextOps+0(AX), R11
+	MOVQ diagonalArgs_operatorsPerRow+0(AX), R12
+	CMPQ R12, $+1
+	JL   done8
+
+loop7:
+	MOVL       (R8), R13
+	SHLQ       $0x06, R13
+	PREFETCHT1 (R11)(R13*1)
 	ADDQ       $+4, R8
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop2
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop7
 
-done3:
-	MOVQ diagonalArgs_nextOps+0(AX), R12
-	MOVQ diagonalArgs_operatorsPerRow+0(AX), R13
-	CMPQ R13, $+1
-	JL   done5
-
-loop4:
-	MOVL       (R9), R14
-	SHLQ       $0x06, R14
-	PREFETCHT1 (R12)(R14*1)
-	ADDQ       $+4, R9
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop4
-
-done5:
+done8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -60,149 +72,346 @@ done5:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVL   Row_End+0(BX), R12
-	SUBQ   DI, R12
-	ADDQ   R12, DI
-	CMPQ   R12, $+4
-	JL     done7
+	MOVL   Row_End+0(DX), R11
+	SUBQ   SI, R11
+	ADDQ   R11, SI
+	CMPQ   R11, $+4
+	JL     done10
 
-loop6:
-	MOVQ         (SI), R13
-	IMUL3L       $+8, R13, R14
-	SHRQ         $0x1d, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      32(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      32(DX)(R13*8), Y11
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	MOVQ         8(SI), R13
-	IMUL3L       $+8, R13, R14
-	SHRQ         $0x1d, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      32(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      32(DX)(R13*8), Y11
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y8, Y11, Y5
-	VFNMADD231PS Y9, Y11, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	MOVQ         16(SI), R13
-	IMUL3L       $+8, R13, R14
-	SHRQ         $0x1d, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      32(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      32(DX)(R13*8), Y11
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	MOVQ         24(SI), R13
-	IMUL3L       $+8, R13, R14
-	SHRQ         $0x1d, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      32(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      32(DX)(R13*8), Y11
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y8, Y11, Y5
-	VFNMADD231PS Y9, Y11, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $+32, SI
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          loop6
+loop9:
+	MOVQ         (BX), R12
+	IMUL3L       $+8, R12, R13
+	SHRQ         $0x1d, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      32(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      32(R9)(R13*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      32(R10)(R13*8), Y13
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFNMADD231PS Y13, Y9, Y6
+	VFMADD231PS  Y13, Y8, Y7
+	MOVQ         8(BX), R12
+	IMUL3L       $+8, R12, R13
+	SHRQ         $0x1d, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      32(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      32(R9)(R13*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      32(R10)(R13*8), Y13
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFNMADD231PS Y13, Y9, Y6
+	VFMADD231PS  Y13, Y8, Y7
+	MOVQ         16(BX), R12
+	IMUL3L       $+8, R12, R13
+	SHRQ         $0x1d, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      32(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      32(R9)(R13*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      32(R10)(R13*8), Y13
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFNMADD231PS Y13, Y9, Y6
+	VFMADD231PS  Y13, Y8, Y7
+	MOVQ         24(BX), R12
+	IMUL3L       $+8, R12, R13
+	SHRQ         $0x1d, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      32(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      32(R9)(R13*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      32(R10)(R13*8), Y13
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFNMADD231PS Y13, Y9, Y6
+	VFMADD231PS  Y13, Y8, Y7
+	ADDQ         $+32, BX
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          loop9
 
-done7:
-	CMPQ R12, $+1
-	JL   done9
+done10:
+	CMPQ R11, $+1
+	JL   done12
 
-loop8:
-	MOVQ         (SI), R13
-	IMUL3L       $+8, R13, R14
-	SHRQ         $0x1d, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      32(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      32(DX)(R13*8), Y11
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y8, Y11, Y1
-	VFNMADD231PS Y9, Y11, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	ADDQ         $+8, SI
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop8
+loop11:
+	MOVQ         (BX), R12
+	IMUL3L       $+8, R12, R13
+	SHRQ         $0x1d, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      32(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      32(R9)(R13*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      32(R10)(R13*8), Y13
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFNMADD231PS Y13, Y9, Y6
+	VFMADD231PS  Y13, Y8, Y7
+	ADDQ         $+8, BX
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop11
 
-done9:
+done12:
+	MOVL    Row_At+0(DX), R11
+	SHLQ    $0x06, R11
+	ADDQ    diagonalArgs_dst+0(AX), R11
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS Y0, (R11)
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(R11)
+	ADDQ    diagonalArgs_dstPlane+0(AX), R11
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS Y4, (R11)
+	VADDPS  Y7, Y5, Y5
+	VMOVUPS Y5, 32(R11)
+	ADDQ    $+8, DX
+	SUBQ    $+1, (SP)
+	JG      loop4
+	JMP     done1
+
+case3:
+	MOVQ diagonalArgs_ops+0(AX), CX
+	MOVQ diagonalArgs_rows+0(AX), DX
+	MOVQ diagonalArgs_terms+0(AX), BX
+	MOVQ diagonalArgs_first+0(AX), SI
+	MOVQ diagonalArgs_boxes+0(AX), DI
+	MOVQ diagonalArgs_operators+0(AX), R8
+	MOVQ diagonalArgs_src+0(AX), R9
+	MOVQ diagonalArgs_numRows+0(AX), R10
+	MOVQ R10, 8(SP)
+
+loop13:
+	MOVL       Row_At+0(DX), R10
+	SHLQ       $0x06, R10
+	ADDQ       diagonalArgs_dst+0(AX), R10
+	PREFETCHT1 64(R10)
+	MOVQ       diagonalArgs_boxesPerRow+0(AX), R10
+	CMPQ       R10, $+1
+	JL         done15
+
+loop14:
+	MOVL       (DI), R11
+	SHLQ       $0x06, R11
+	PREFETCHT1 64(R9)(R11*1)
+	ADDQ       $+4, DI
+	SUBQ       $+1, R10
+	CMPQ       R10, $+1
+	JGE        loop14
+
+done15:
+	MOVQ diagonalArgs_nextOps+0(AX), R10
+	MOVQ diagonalArgs_operatorsPerRow+0(AX), R11
+	CMPQ R11, $+1
+	JL   done17
+
+loop16:
+	MOVL       (R8), R12
+	SHLQ       $0x06, R12
+	PREFETCHT1 (R10)(R12*1)
+	ADDQ       $+4, R8
+	SUBQ       $+1, R11
+	CMPQ       R11, $+1
+	JGE        loop16
+
+done17:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVL   Row_End+0(DX), R10
+	SUBQ   SI, R10
+	ADDQ   R10, SI
+	CMPQ   R10, $+4
+	JL     done19
+
+loop18:
+	MOVQ         (BX), R11
+	IMUL3L       $+8, R11, R12
+	SHRQ         $0x1d, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      32(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      32(R9)(R12*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	MOVQ         8(BX), R11
+	IMUL3L       $+8, R11, R12
+	SHRQ         $0x1d, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      32(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      32(R9)(R12*8), Y11
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VFNMADD231PS Y11, Y9, Y6
+	VFMADD231PS  Y11, Y8, Y7
+	MOVQ         16(BX), R11
+	IMUL3L       $+8, R11, R12
+	SHRQ         $0x1d, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      32(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      32(R9)(R12*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	MOVQ         24(BX), R11
+	IMUL3L       $+8, R11, R12
+	SHRQ         $0x1d, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      32(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      32(R9)(R12*8), Y11
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VFNMADD231PS Y11, Y9, Y6
+	VFMADD231PS  Y11, Y8, Y7
+	ADDQ         $+32, BX
+	SUBQ         $+4, R10
+	CMPQ         R10, $+4
+	JGE          loop18
+
+done19:
+	CMPQ R10, $+1
+	JL   done21
+
+loop20:
+	MOVQ         (BX), R11
+	IMUL3L       $+8, R11, R12
+	SHRQ         $0x1d, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      32(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      32(R9)(R12*8), Y11
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VFNMADD231PS Y11, Y9, Y2
+	VFMADD231PS  Y11, Y8, Y3
+	ADDQ         $+8, BX
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
+
+done21:
+	MOVL    Row_At+0(DX), R10
+	SHLQ    $0x06, R10
+	ADDQ    diagonalArgs_dst+0(AX), R10
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y6, Y0, Y0
-	VMOVUPS Y0, (R11)
+	VMOVUPS Y0, (R10)
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y7, Y1, Y1
-	VMOVUPS Y1, 32(R11)
-	ADDQ    $+8, BX
-	SUBQ    $+1, R10
-	JG      loop1
+	VMOVUPS Y1, 32(R10)
+	ADDQ    $+8, DX
+	SUBQ    $+1, 8(SP)
+	JG      loop13
+
+done1:
 	VZEROUPPER
 	RET
 
 // func diagonal64(args *diagonalArgs)
 // Requires: AVX, FMA3, MMX+
-TEXT ·diagonal64(SB), $0-8
+TEXT ·diagonal64(SB), $16-8
 	MOVQ args+0(FP), AX
-	MOVQ diagonalArgs_src+0(AX), CX
-	MOVQ diagonalArgs_ops+0(AX), DX
-	MOVQ diagonalArgs_rows+0(AX), BX
-	MOVQ diagonalArgs_terms+0(AX), SI
-	MOVQ diagonalArgs_first+0(AX), DI
-	MOVQ diagonalArgs_boxes+0(AX), R8
-	MOVQ diagonalArgs_operators+0(AX), R9
-	MOVQ diagonalArgs_numRows+0(AX), R10
+	CMPQ diagonalArgs_planes+0(AX), $+2
+	JE   case2
+	CMPQ diagonalArgs_planes+0(AX), $+1
+	JE   case3
+	JMP  done1
 
-loop1:
-	MOVL       Row_At+0(BX), R11
+case2:
+	MOVQ diagonalArgs_ops+0(AX), CX
+	MOVQ diagonalArgs_rows+0(AX), DX
+	MOVQ diagonalArgs_terms+0(AX), BX
+	MOVQ diagonalArgs_first+0(AX), SI
+	MOVQ diagonalArgs_boxes+0(AX), DI
+	MOVQ diagonalArgs_operators+0(AX), R8
+	MOVQ diagonalArgs_src+0(AX), R9
+	MOVQ R9, R10
+	ADDQ diagonalArgs_srcPlane+0(AX), R10
+	MOVQ diagonalArgs_numRows+0(AX), R11
+	MOVQ R11, (SP)
+
+loop4:
+	MOVL       Row_At+0(DX), R11
 	SHLQ       $0x07, R11
 	ADDQ       diagonalArgs_dst+0(AX), R11
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
-	LEAQ       128(CX), R12
-	MOVQ       diagonalArgs_boxesPerRow+0(AX), R13
-	CMPQ       R13, $+1
-	JL         done3
+	ADDQ       diagonalArgs_dstPlane+0(AX), R11
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	MOVQ       diagonalArgs_boxesPerRow+0(AX), R11
+	CMPQ       R11, $+1
+	JL         done6
 
-loop2:
-	MOVL       (R8), R14
-	SHLQ       $0x07, R14
-	PREFETCHT1 (R12)(R14*1)
-	PREFETCHT1 64(R12)(R14*1)
+loop5:
+	MOVL       (DI), R12
+	SHLQ       $0x07, R12
+	PREFETCHT1 128(R9)(R12*1)
+	PREFETCHT1 192(R9)(R12*1)
+	PREFETCHT1 128(R10)(R12*1)
+	PREFETCHT1 192(R10)(R12*1)
+	ADDQ       $+4, DI
+	SUBQ       $+1, R11
+	CMPQ       R11, $+1
+	JGE        loop5
+
+done6:
+	MOVQ diagonalArgs_nextOps+0(AX), R11
+	MOVQ diagonalArgs_operatorsPerRow+0(AX), R12
+	CMPQ R12, $+1
+	JL   done8
+
+loop7:
+	MOVL       (R8), R13
+	SHLQ       $0x07, R13
+	PREFETCHT1 (R11)(R13*1)
+	PREFETCHT1 64(R11)(R13*1)
 	ADDQ       $+4, R8
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop2
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop7
 
-done3:
-	MOVQ diagonalArgs_nextOps+0(AX), R12
-	MOVQ diagonalArgs_operatorsPerRow+0(AX), R13
-	CMPQ R13, $+1
-	JL   done5
-
-loop4:
-	MOVL       (R9), R14
-	SHLQ       $0x07, R14
-	PREFETCHT1 (R12)(R14*1)
-	PREFETCHT1 64(R12)(R14*1)
-	ADDQ       $+4, R9
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop4
-
-done5:
+done8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -211,135 +420,391 @@ done5:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVL   Row_End+0(BX), R12
-	SUBQ   DI, R12
-	ADDQ   R12, DI
-	CMPQ   R12, $+4
-	JL     done7
+	MOVL   Row_End+0(DX), R11
+	SUBQ   SI, R11
+	ADDQ   R11, SI
+	CMPQ   R11, $+4
+	JL     done10
 
-loop6:
-	MOVQ         (SI), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      64(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      64(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      32(CX)(R14*8), Y8
-	VMOVUPS      96(CX)(R14*8), Y9
-	VMOVUPS      32(DX)(R13*8), Y10
-	VMOVUPS      96(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	MOVQ         8(SI), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      64(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      64(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      32(CX)(R14*8), Y8
-	VMOVUPS      96(CX)(R14*8), Y9
-	VMOVUPS      32(DX)(R13*8), Y10
-	VMOVUPS      96(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	MOVQ         16(SI), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      64(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      64(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      32(CX)(R14*8), Y8
-	VMOVUPS      96(CX)(R14*8), Y9
-	VMOVUPS      32(DX)(R13*8), Y10
-	VMOVUPS      96(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	MOVQ         24(SI), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      64(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      64(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      32(CX)(R14*8), Y8
-	VMOVUPS      96(CX)(R14*8), Y9
-	VMOVUPS      32(DX)(R13*8), Y10
-	VMOVUPS      96(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+32, SI
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          loop6
+loop9:
+	MOVQ         (BX), R12
+	IMUL3L       $+16, R12, R13
+	SHRQ         $0x1c, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      64(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      64(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y0
+	VFMADD231PD  Y11, Y8, Y1
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      64(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VFNMADD231PD Y13, Y9, Y4
+	VFMADD231PD  Y13, Y8, Y5
+	VMOVUPS      32(CX)(R12*8), Y8
+	VMOVUPS      96(CX)(R12*8), Y9
+	VMOVUPS      32(R9)(R13*8), Y10
+	VMOVUPS      96(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y2
+	VFMADD231PD  Y11, Y8, Y3
+	VMOVUPS      32(R10)(R13*8), Y12
+	VMOVUPS      96(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y6
+	VFMADD231PD  Y12, Y9, Y7
+	VFNMADD231PD Y13, Y9, Y6
+	VFMADD231PD  Y13, Y8, Y7
+	MOVQ         8(BX), R12
+	IMUL3L       $+16, R12, R13
+	SHRQ         $0x1c, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      64(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      64(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y0
+	VFMADD231PD  Y11, Y8, Y1
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      64(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VFNMADD231PD Y13, Y9, Y4
+	VFMADD231PD  Y13, Y8, Y5
+	VMOVUPS      32(CX)(R12*8), Y8
+	VMOVUPS      96(CX)(R12*8), Y9
+	VMOVUPS      32(R9)(R13*8), Y10
+	VMOVUPS      96(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y2
+	VFMADD231PD  Y11, Y8, Y3
+	VMOVUPS      32(R10)(R13*8), Y12
+	VMOVUPS      96(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y6
+	VFMADD231PD  Y12, Y9, Y7
+	VFNMADD231PD Y13, Y9, Y6
+	VFMADD231PD  Y13, Y8, Y7
+	MOVQ         16(BX), R12
+	IMUL3L       $+16, R12, R13
+	SHRQ         $0x1c, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      64(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      64(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y0
+	VFMADD231PD  Y11, Y8, Y1
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      64(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VFNMADD231PD Y13, Y9, Y4
+	VFMADD231PD  Y13, Y8, Y5
+	VMOVUPS      32(CX)(R12*8), Y8
+	VMOVUPS      96(CX)(R12*8), Y9
+	VMOVUPS      32(R9)(R13*8), Y10
+	VMOVUPS      96(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y2
+	VFMADD231PD  Y11, Y8, Y3
+	VMOVUPS      32(R10)(R13*8), Y12
+	VMOVUPS      96(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y6
+	VFMADD231PD  Y12, Y9, Y7
+	VFNMADD231PD Y13, Y9, Y6
+	VFMADD231PD  Y13, Y8, Y7
+	MOVQ         24(BX), R12
+	IMUL3L       $+16, R12, R13
+	SHRQ         $0x1c, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      64(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      64(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y0
+	VFMADD231PD  Y11, Y8, Y1
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      64(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VFNMADD231PD Y13, Y9, Y4
+	VFMADD231PD  Y13, Y8, Y5
+	VMOVUPS      32(CX)(R12*8), Y8
+	VMOVUPS      96(CX)(R12*8), Y9
+	VMOVUPS      32(R9)(R13*8), Y10
+	VMOVUPS      96(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y2
+	VFMADD231PD  Y11, Y8, Y3
+	VMOVUPS      32(R10)(R13*8), Y12
+	VMOVUPS      96(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y6
+	VFMADD231PD  Y12, Y9, Y7
+	VFNMADD231PD Y13, Y9, Y6
+	VFMADD231PD  Y13, Y8, Y7
+	ADDQ         $+32, BX
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          loop9
 
-done7:
-	CMPQ R12, $+1
-	JL   done9
+done10:
+	CMPQ R11, $+1
+	JL   done12
 
-loop8:
-	MOVQ         (SI), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R14*8), Y8
-	VMOVUPS      64(CX)(R14*8), Y9
-	VMOVUPS      (DX)(R13*8), Y10
-	VMOVUPS      64(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y8, Y11, Y1
-	VFNMADD231PD Y9, Y11, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VMOVUPS      32(CX)(R14*8), Y8
-	VMOVUPS      96(CX)(R14*8), Y9
-	VMOVUPS      32(DX)(R13*8), Y10
-	VMOVUPS      96(DX)(R13*8), Y11
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y8, Y11, Y3
-	VFNMADD231PD Y9, Y11, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+8, SI
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop8
+loop11:
+	MOVQ         (BX), R12
+	IMUL3L       $+16, R12, R13
+	SHRQ         $0x1c, R12
+	VMOVUPS      (CX)(R12*8), Y8
+	VMOVUPS      64(CX)(R12*8), Y9
+	VMOVUPS      (R9)(R13*8), Y10
+	VMOVUPS      64(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y0
+	VFMADD231PD  Y11, Y8, Y1
+	VMOVUPS      (R10)(R13*8), Y12
+	VMOVUPS      64(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VFNMADD231PD Y13, Y9, Y4
+	VFMADD231PD  Y13, Y8, Y5
+	VMOVUPS      32(CX)(R12*8), Y8
+	VMOVUPS      96(CX)(R12*8), Y9
+	VMOVUPS      32(R9)(R13*8), Y10
+	VMOVUPS      96(R9)(R13*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y2
+	VFMADD231PD  Y11, Y8, Y3
+	VMOVUPS      32(R10)(R13*8), Y12
+	VMOVUPS      96(R10)(R13*8), Y13
+	VFMADD231PD  Y12, Y8, Y6
+	VFMADD231PD  Y12, Y9, Y7
+	VFNMADD231PD Y13, Y9, Y6
+	VFMADD231PD  Y13, Y8, Y7
+	ADDQ         $+8, BX
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop11
 
-done9:
-	VADDPD  Y4, Y0, Y0
+done12:
+	MOVL    Row_At+0(DX), R11
+	SHLQ    $0x07, R11
+	ADDQ    diagonalArgs_dst+0(AX), R11
 	VMOVUPS Y0, (R11)
-	VADDPD  Y5, Y1, Y1
 	VMOVUPS Y1, 64(R11)
-	VADDPD  Y6, Y2, Y2
 	VMOVUPS Y2, 32(R11)
-	VADDPD  Y7, Y3, Y3
 	VMOVUPS Y3, 96(R11)
-	ADDQ    $+8, BX
-	SUBQ    $+1, R10
-	JG      loop1
+	ADDQ    diagonalArgs_dstPlane+0(AX), R11
+	VMOVUPS Y4, (R11)
+	VMOVUPS Y5, 64(R11)
+	VMOVUPS Y6, 32(R11)
+	VMOVUPS Y7, 96(R11)
+	ADDQ    $+8, DX
+	SUBQ    $+1, (SP)
+	JG      loop4
+	JMP     done1
+
+case3:
+	MOVQ diagonalArgs_ops+0(AX), CX
+	MOVQ diagonalArgs_rows+0(AX), DX
+	MOVQ diagonalArgs_terms+0(AX), BX
+	MOVQ diagonalArgs_first+0(AX), SI
+	MOVQ diagonalArgs_boxes+0(AX), DI
+	MOVQ diagonalArgs_operators+0(AX), R8
+	MOVQ diagonalArgs_src+0(AX), R9
+	MOVQ diagonalArgs_numRows+0(AX), R10
+	MOVQ R10, 8(SP)
+
+loop13:
+	MOVL       Row_At+0(DX), R10
+	SHLQ       $0x07, R10
+	ADDQ       diagonalArgs_dst+0(AX), R10
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	MOVQ       diagonalArgs_boxesPerRow+0(AX), R10
+	CMPQ       R10, $+1
+	JL         done15
+
+loop14:
+	MOVL       (DI), R11
+	SHLQ       $0x07, R11
+	PREFETCHT1 128(R9)(R11*1)
+	PREFETCHT1 192(R9)(R11*1)
+	ADDQ       $+4, DI
+	SUBQ       $+1, R10
+	CMPQ       R10, $+1
+	JGE        loop14
+
+done15:
+	MOVQ diagonalArgs_nextOps+0(AX), R10
+	MOVQ diagonalArgs_operatorsPerRow+0(AX), R11
+	CMPQ R11, $+1
+	JL   done17
+
+loop16:
+	MOVL       (R8), R12
+	SHLQ       $0x07, R12
+	PREFETCHT1 (R10)(R12*1)
+	PREFETCHT1 64(R10)(R12*1)
+	ADDQ       $+4, R8
+	SUBQ       $+1, R11
+	CMPQ       R11, $+1
+	JGE        loop16
+
+done17:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVL   Row_End+0(DX), R10
+	SUBQ   SI, R10
+	ADDQ   R10, SI
+	CMPQ   R10, $+4
+	JL     done19
+
+loop18:
+	MOVQ         (BX), R11
+	IMUL3L       $+16, R11, R12
+	SHRQ         $0x1c, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      64(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y4
+	VFMADD231PD  Y11, Y8, Y5
+	VMOVUPS      32(CX)(R11*8), Y8
+	VMOVUPS      96(CX)(R11*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      96(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y6
+	VFMADD231PD  Y11, Y8, Y7
+	MOVQ         8(BX), R11
+	IMUL3L       $+16, R11, R12
+	SHRQ         $0x1c, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      64(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y4
+	VFMADD231PD  Y11, Y8, Y5
+	VMOVUPS      32(CX)(R11*8), Y8
+	VMOVUPS      96(CX)(R11*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      96(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y6
+	VFMADD231PD  Y11, Y8, Y7
+	MOVQ         16(BX), R11
+	IMUL3L       $+16, R11, R12
+	SHRQ         $0x1c, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      64(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y4
+	VFMADD231PD  Y11, Y8, Y5
+	VMOVUPS      32(CX)(R11*8), Y8
+	VMOVUPS      96(CX)(R11*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      96(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y6
+	VFMADD231PD  Y11, Y8, Y7
+	MOVQ         24(BX), R11
+	IMUL3L       $+16, R11, R12
+	SHRQ         $0x1c, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      64(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y4
+	VFMADD231PD  Y11, Y8, Y5
+	VMOVUPS      32(CX)(R11*8), Y8
+	VMOVUPS      96(CX)(R11*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      96(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y6
+	VFMADD231PD  Y11, Y8, Y7
+	ADDQ         $+32, BX
+	SUBQ         $+4, R10
+	CMPQ         R10, $+4
+	JGE          loop18
+
+done19:
+	CMPQ R10, $+1
+	JL   done21
+
+loop20:
+	MOVQ         (BX), R11
+	IMUL3L       $+16, R11, R12
+	SHRQ         $0x1c, R11
+	VMOVUPS      (CX)(R11*8), Y8
+	VMOVUPS      64(CX)(R11*8), Y9
+	VMOVUPS      (R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VFNMADD231PD Y11, Y9, Y4
+	VFMADD231PD  Y11, Y8, Y5
+	VMOVUPS      32(CX)(R11*8), Y8
+	VMOVUPS      96(CX)(R11*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      96(R9)(R12*8), Y11
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VFNMADD231PD Y11, Y9, Y6
+	VFMADD231PD  Y11, Y8, Y7
+	ADDQ         $+8, BX
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
+
+done21:
+	MOVL    Row_At+0(DX), R10
+	SHLQ    $0x07, R10
+	ADDQ    diagonalArgs_dst+0(AX), R10
+	VADDPD  Y4, Y0, Y0
+	VMOVUPS Y0, (R10)
+	VADDPD  Y5, Y1, Y1
+	VMOVUPS Y1, 64(R10)
+	VADDPD  Y6, Y2, Y2
+	VMOVUPS Y2, 32(R10)
+	VADDPD  Y7, Y3, Y3
+	VMOVUPS Y3, 96(R10)
+	ADDQ    $+8, DX
+	SUBQ    $+1, 8(SP)
+	JG      loop13
+
+done1:
 	VZEROUPPER
 	RET
 

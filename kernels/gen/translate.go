@@ -20,32 +20,52 @@ func (e *emitter) offset(m mem, bytes int) gp {
 	return r
 }
 
-// diagonal translates one cell of each box, for a list of rows. Meanwhile it prefetches the next cell.
+// diagonal translates one cell of each box, for a list of rows, in one plane or in two that share each operator.
+// Meanwhile it prefetches the next cell.
 func diagonal(e *emitter) {
+	e.choose(e.field("planes"), downFrom(min(2, 4/e.perGroup())), func(planes int) { diagonalPlanes(e, planes) })
+}
+
+func diagonalPlanes(e *emitter, planes int) {
 	cell := 2 * e.group()
-	src, ops, row, term, begin := e.arg("src"), e.arg("ops"), e.arg("rows"), e.arg("terms"), e.arg("first")
+	ops, row, term, begin := e.arg("ops"), e.arg("rows"), e.arg("terms"), e.arg("first")
 	boxes, operators := e.arg("boxes"), e.arg("operators")
+	src := []gp{e.arg("src")}
+	if planes == 2 {
+		src = append(src, e.copyOf(src[0]))
+		e.ADDQ(e.field("srcPlane"), src[1])
+	}
 	prefetch := func(m mem) {
 		for line := 0; line < cell; line += cacheLine {
 			e.PREFETCHT1(m.Offset(line))
 		}
 	}
 	// prefetchShare prefetches a row's share of a list of cells.
-	prefetchShare := func(list gp, name string, base gp) {
+	prefetchShare := func(list gp, name string, ahead int, bases ...gp) {
 		e.while(e.arg(name+"PerRow"), 1, func() {
-			prefetch(indexed(base, e.offset(at(list, 0), cell), 1))
+			offset := e.offset(at(list, 0), cell)
+			for _, base := range bases {
+				prefetch(indexed(base, offset, 1).Offset(ahead))
+			}
 			e.ADDQ(imm(4), list)
 		})
 	}
-	e.repeat(e.arg("numRows"), 1, func() {
+	// eachDst visits the row's cell in each plane.
+	eachDst := func(visit func(plane int, dst gp)) {
 		dst := e.offset(member(row, "Row_At"), cell)
-		e.ADDQ(e.field("dst"), dst)
-		prefetch(at(dst, cell))
-		prefetchShare(boxes, "boxes", e.address(at(src, cell)))
-		prefetchShare(operators, "operators", e.arg("nextOps"))
+		for plane, step := range []string{"dst", "dstPlane"}[:planes] {
+			e.ADDQ(e.field(step), dst)
+			visit(plane, dst)
+		}
+	}
+	e.repeat(e.local(e.field("numRows")), 1, func() {
+		eachDst(func(_ int, dst gp) { prefetch(at(dst, cell)) })
+		prefetchShare(boxes, "boxes", cell, src...)
+		prefetchShare(operators, "operators", 0, e.arg("nextOps"))
 
-		// Eight sums hide the latency of the multiply-adds. Each half of a complex product takes the next set.
-		sets := make([][]vec, 4/e.perGroup())
+		// Eight sums hide the latency of the multiply-adds. Each half of a complex product takes its plane's next set.
+		perPlane := 4 / e.perGroup() / planes
+		sets := make([][]vec, planes*perPlane)
 		for i := range sets {
 			sets[i] = e.zeros(2 * e.perGroup())
 		}
@@ -55,16 +75,17 @@ func diagonal(e *emitter) {
 			both, place := e.copyOf(at(term, i*termBytes)), e.GP64()
 			e.IMUL3L(imm(cell/8), both.As32(), place.As32())
 			e.SHRQ(operand.U8(32-bits.TrailingZeros(uint(cell/8))), both)
-			box, operator := indexed(src, place, 8), indexed(ops, both, 8)
-			first, second := sets[2*i%len(sets)], sets[(2*i+1)%len(sets)]
 			for v := range e.perGroup() {
 				e.scope(func() {
-					a := e.complexLoaded(e.cellAt(box.Offset(v * e.width)))
-					b := e.complexLoaded(e.cellAt(operator.Offset(v * e.width)))
-					e.addMul(a.re, b.re, first[2*v])
-					e.addMul(a.re, b.im, first[2*v+1])
-					e.subMul(a.im, b.im, second[2*v])
-					e.addMul(a.im, b.re, second[2*v+1])
+					b := e.complexLoaded(e.cellAt(indexed(ops, both, 8).Offset(v * e.width)))
+					for plane, base := range src {
+						a := e.complexLoaded(e.cellAt(indexed(base, place, 8).Offset(v * e.width)))
+						first, second := sets[plane*perPlane+2*i%perPlane], sets[plane*perPlane+(2*i+1)%perPlane]
+						e.addMul(a.re, b.re, first[2*v])
+						e.addMul(a.re, b.im, first[2*v+1])
+						e.subMul(a.im, b.im, second[2*v])
+						e.addMul(a.im, b.re, second[2*v+1])
+					}
 				})
 			}
 		}
@@ -80,12 +101,15 @@ func diagonal(e *emitter) {
 				e.ADDQ(imm(unroll*termBytes), term)
 			})
 		}
-		for i, sum := range sets[0] {
-			for _, set := range sets[1:] {
-				e.add(set[i], sum, sum)
+		eachDst(func(plane int, dst gp) {
+			own := sets[plane*perPlane:][:perPlane]
+			for i, sum := range own[0] {
+				for _, set := range own[1:] {
+					e.add(set[i], sum, sum)
+				}
+				e.move(sum, at(dst, i/2*e.width+i%2*e.group()))
 			}
-			e.move(sum, at(dst, i/2*e.width+i%2*e.group()))
-		}
+		})
 		e.ADDQ(imm(rowBytes), row)
 	})
 }
