@@ -6,6 +6,9 @@ import (
 	"math"
 	"math/cmplx"
 
+	"gonum.org/v1/gonum/cmplxs"
+
+	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/bem/internal/linear"
 	"github.com/fmmplan/fmm/mesh"
 )
@@ -172,36 +175,43 @@ func (c *Currents) Bistatic(ctx context.Context, directions []Direction) ([]Cros
 	if err := checkDirections(directions...); err != nil {
 		return nil, err
 	}
-	s, results := c.system, make([]CrossSection, len(directions))
-	const group = 32 // directions that share the currents of a point
-	err := s.options.loop(ctx, "far field", len(directions), group, func() func(int, int) error {
-		return func(lo, hi int) error {
-			var out [group]vec
-			var across [group][2]vec
-			var sums [group][2]complex128
-			for d := range hi - lo {
-				out[d], across[d] = directions[lo+d].frame()
-			}
-			for i := range s.triangles {
-				t := &s.triangles[i]
-				for _, n := range t.rule() {
-					x, weight := t.at(n), complex(n.weight*t.area, 0)
-					v, h := t.current(x, c.solutions[0]).times(weight), t.current(x, c.solutions[1]).times(weight)
-					for d := range hi - lo {
-						wave := phase(s.k, -out[d].Dot(x))
-						sums[d][0] += wave * v.dot(across[d][0])
-						sums[d][1] += wave * h.dot(across[d][1])
-					}
+	// The radiation integral is the direct sum at points so far away that the
+	// next terms, in a/R, ka²/R and 1/kR, are 1e-5 of it.
+	s, k := c.system, real(c.system.k)
+	radius := s.tree.hi.Sub(s.tree.lo).Norm() / 2
+	distance := 1e5 * (radius + k*radius*radius + 1/k)
+	targets := make([][3]float64, len(directions))
+	for i, d := range directions {
+		out, _ := d.frame()
+		targets[i] = out.Scale(distance).Array()
+	}
+	const width, group = 6, 2048 // three components of two currents; triangles in one sum
+	sums, part := make([]complex128, width*len(targets)), make([]complex128, width*len(targets))
+	var sources [][3]float64
+	var charges []complex128
+	for lo := 0; lo < len(s.triangles); lo += group {
+		s.options.Progress(Progress{Stage: "far field", Done: lo, Total: len(s.triangles)})
+		sources, charges = sources[:0], charges[:0]
+		for i := lo; i < min(lo+group, len(s.triangles)); i++ {
+			t := &s.triangles[i]
+			for _, n := range t.rule() {
+				sources = append(sources, t.at(n).Array())
+				for _, solution := range c.solutions {
+					j := t.current(t.at(n), solution).times(complex(4*math.Pi*distance*n.weight*t.area, 0))
+					charges = append(charges, j.x, j.y, j.z)
 				}
 			}
-			for d := range hi - lo {
-				results[lo+d] = s.crossSection(directions[lo+d], sums[d])
-			}
-			return nil
 		}
-	})
-	if err != nil {
-		return nil, err
+		if err := fmm.Direct(ctx, fmm.Fields{Scalar: part}, fmm.Fields{Scalar: charges}, sources, targets, s.k); err != nil {
+			return nil, err
+		}
+		cmplxs.Add(sums, part)
+	}
+	results := make([]CrossSection, len(directions))
+	for i, d := range directions {
+		_, across := d.frame()
+		f := sums[width*i:]
+		results[i] = s.crossSection(d, [2]complex128{cvec{f[0], f[1], f[2]}.dot(across[0]), cvec{f[3], f[4], f[5]}.dot(across[1])})
 	}
 	return results, nil
 }
