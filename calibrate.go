@@ -31,17 +31,21 @@ var drills = []drill{
 // drillTime is about how long each drill is repeated for.
 const drillTime = 120 * time.Millisecond
 
-// hostPlatform returns this machine's platform, from the cache if it is there.
-func hostPlatform(ctx context.Context, progress func(string, int, int)) (*costmodel.Platform, error) {
-	return costmodel.Cached(fmt.Sprintf("%s-%d-%d", kernels.Name(), kernels.Version, plan.WorkVersion),
-		func() (*costmodel.Platform, error) {
-			progress("calibrating", 0, 0)
-			return Calibrate(ctx)
-		})
+func cacheKey() string {
+	return fmt.Sprintf("%s-%d-%d", kernels.Name(), kernels.Version, plan.WorkVersion)
 }
 
-// Calibrate measures this machine afresh. It runs real products with all cores
-// busy, times each task, and fits the cost of each unit of work to those times.
+// hostPlatform returns this machine's platform, from the cache if it is there.
+func hostPlatform(ctx context.Context, progress func(string, int, int)) (*costmodel.Platform, error) {
+	return costmodel.Cached(cacheKey(), func() (*costmodel.Platform, error) {
+		progress("calibrating", 0, 0)
+		return Calibrate(ctx)
+	})
+}
+
+// Calibrate measures this machine afresh, and remembers the result for later
+// builds. It runs real products with all cores busy, times each task, and fits the
+// cost of each unit of work to those times.
 func Calibrate(ctx context.Context) (*costmodel.Platform, error) {
 	b, err := newBuilder(ctx, Options{Platform: costmodel.Host(costmodel.Prior())})
 	if err != nil {
@@ -58,7 +62,9 @@ func Calibrate(ctx context.Context) (*costmodel.Platform, error) {
 		}
 		samples = append(samples, more...)
 	}
-	return costmodel.Host(costmodel.Fit(costmodel.Prior(), samples)), nil
+	platform := costmodel.Host(costmodel.Fit(costmodel.Prior(), samples))
+	costmodel.Remember(cacheKey(), platform)
+	return platform, nil
 }
 
 // run returns the median time of each of the drill's tasks.

@@ -40,7 +40,20 @@ func (e *engine) batch() int {
 	if rhs := e.Layout.Problem.RHS; rhs > 1 {
 		return rhs
 	}
-	return int(max(1, min(autoBatch, autoBatchBytes/e.memory.Fields)))
+	room := int64(autoBatchBytes)
+	if have := hostMemory(); have > 0 && e.link == nil { // ranks must agree, whatever their machines
+		room = min(room, have/4)
+	}
+	return int(max(1, min(autoBatch, room/e.memory.Fields)))
+}
+
+// reserve prepares for calls with so many right-hand sides, and makes their fields.
+func (e *engine) reserve(ctx context.Context, options RunOptions, rhs int) error {
+	rhs = exec.Call{RHS: rhs, Batch: e.batch()}.BatchSize()
+	if err := e.prepare(ctx, options, rhs); err != nil {
+		return err
+	}
+	return e.program.Reserve(e.Workers(), rhs, e.Layout.In, e.Layout.Out)
 }
 
 func (e *engine) prepare(ctx context.Context, options RunOptions, rhs int) (err error) {

@@ -86,12 +86,7 @@ func (p *Part) Prepare(ctx context.Context) error {
 		return err
 	}
 	defer p.local.leave()
-	e := p.local.engines[0]
-	err := e.prepare(ctx, p.local.options, 1)
-	if err == nil {
-		err = e.program.Reserve(e.Workers(), 1, e.Layout.In, e.Layout.Out)
-	}
-	return p.group.Agree(ctx, err, callFact(callPrepare))
+	return p.group.Agree(ctx, p.local.engines[0].reserve(ctx, p.local.options, 1), callFact(callPrepare))
 }
 
 // Apply is [Plan.Apply] for this rank's rows of v and u.

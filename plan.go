@@ -96,13 +96,8 @@ func (p *Plan) apply(ctx context.Context, call exec.Call) (err error) {
 		return err
 	}
 	defer p.leave()
-	e := p.engines[0]
-	if call.Conjugate {
-		e = p.engines[len(p.engines)-1]
-	}
-	if call.Batch == 0 {
-		call.Batch = e.batch()
-	}
+	e := p.engine(call.Conjugate)
+	call.Batch = e.batch()
 	if err := e.prepare(ctx, p.options, min(call.Batch, call.RHS)); err != nil {
 		return err
 	}
@@ -114,16 +109,22 @@ func (p *Plan) apply(ctx context.Context, call exec.Call) (err error) {
 }
 
 // Prepare builds the tables, fields and workers that the first product would otherwise wait for.
-func (p *Plan) Prepare(ctx context.Context) error {
+func (p *Plan) Prepare(ctx context.Context) error { return p.PrepareFor(ctx, 1, false) }
+
+// PrepareFor is Prepare for calls with so many right-hand sides, of Eval or of Adjoint.
+func (p *Plan) PrepareFor(ctx context.Context, rhs int, adjoint bool) error {
 	if err := p.enter(ctx); err != nil {
 		return err
 	}
 	defer p.leave()
-	e := p.engines[0]
-	if err := e.prepare(ctx, p.options, 1); err != nil {
-		return err
+	return p.engine(adjoint).reserve(ctx, p.options, max(1, rhs))
+}
+
+func (p *Plan) engine(adjoint bool) *engine {
+	if adjoint {
+		return p.engines[len(p.engines)-1]
 	}
-	return e.program.Reserve(e.Workers(), 1, e.Layout.In, e.Layout.Out)
+	return p.engines[0]
 }
 
 // RunOptions says how products are run. None of it changes a bit of their results.

@@ -49,6 +49,13 @@ func Cached(key string, measure func() (*Platform, error)) (*Platform, error) {
 	return p, nil
 }
 
+// Remember replaces the platform that Cached has stored under key, if the store can be written.
+func Remember(key string, p *Platform) {
+	if path, err := cachePath(key); err == nil {
+		_ = p.Save(path)
+	}
+}
+
 // Save writes p's platform file, replacing an earlier file only on success.
 func (p *Platform) Save(path string) error {
 	text, err := p.Marshal()

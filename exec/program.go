@@ -25,6 +25,12 @@ type Call struct {
 	Largest []uint64
 }
 
+// BatchSize is the size of the fewest even batches that serve c.
+func (c Call) BatchSize() int {
+	batches := (c.RHS + c.Batch - 1) / c.Batch
+	return (c.RHS + batches - 1) / batches
+}
+
 // Program is a list of tasks bound to tables and memory. It serves one call at a time.
 type Program struct {
 	layout *plan.Layout
@@ -168,8 +174,7 @@ func (p *Program) Apply(ctx context.Context, runner Runner, call Call) error {
 	b.call = call
 	defer func() { b.call = Call{} }()
 
-	batches := (call.RHS + call.Batch - 1) / call.Batch
-	size := (call.RHS + batches - 1) / batches
+	size := call.BatchSize()
 	err := p.findScales()
 	if err == nil {
 		err = p.Reserve(runner.Workers(), size, b.in, b.out)

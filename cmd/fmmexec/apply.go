@@ -152,7 +152,7 @@ func (f *applyFlags) lead(cmd *cobra.Command, load func(path string) (operator, 
 // serve answers the arrays on standard input until it ends.
 func (f *applyFlags) serve(cmd *cobra.Command, r *runner, want arrayio.Expect) error {
 	ctx, stream := cmd.Context(), arrayio.NewStream(cmd.InOrStdin(), "standard input")
-	if err := r.prepare(ctx); err != nil {
+	if err := r.prepare(ctx, 1); err != nil {
 		return fmt.Errorf("%s: %w", f.plan, err)
 	}
 	var in fields

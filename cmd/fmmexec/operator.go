@@ -11,7 +11,7 @@ import (
 type operator interface {
 	Info() fmm.Info
 	Configure(fmm.RunOptions) error
-	Prepare(context.Context) error
+	PrepareFor(ctx context.Context, rhs int, adjoint bool) error
 	Check(ctx context.Context, out, in fmm.Fields, samples int, adjoint bool) (fmm.Errors, error)
 	RecordedTrace() (*trace.Trace, error)
 	Close()

@@ -80,6 +80,7 @@ type job struct {
 	computed bool
 	ended    bool
 	recorded *trace.Trace
+	prepared bool
 }
 
 func (j *job) load(path string) (op operator, err error) {
@@ -89,6 +90,14 @@ func (j *job) load(path string) (op operator, err error) {
 	f, arguments := j.flags, fnv.New64()
 	fmt.Fprintf(arguments, "%q %v %t", []string{f.paths.in, f.paths.dipoles, f.paths.out, f.paths.gradient}, f.product, f.run.Record)
 	return j, j.group.Agree(j.ctx, nil, comm.Fact{Value: arguments.Sum64() | 1, Mismatch: "the ranks were given different files or flags"})
+}
+
+// PrepareFor prepares all ranks for a single product, which is all that the others know of yet.
+func (j *job) PrepareFor(ctx context.Context, _ int, _ bool) (err error) {
+	if !j.prepared {
+		j.prepared, err = true, j.Prepare(ctx)
+	}
+	return err
 }
 
 // Close leaves the part open: the other ranks have yet to be dismissed.

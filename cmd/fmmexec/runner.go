@@ -22,7 +22,7 @@ type runner struct {
 	plan        operator
 	info        fmm.Info
 	progress    func(stage string, done, total int)
-	prepared    bool
+	prepared    int // right-hand sides
 	loadSeconds float64
 	out         fields // reused from one product to the next
 }
@@ -46,21 +46,21 @@ func (r *runner) outputPoints() int {
 	return r.info.Targets
 }
 
-// prepare makes the plan's tables, so that no product's time includes them.
-func (r *runner) prepare(ctx context.Context) error {
-	if r.prepared {
+// prepare makes the plan's tables and fields, so that no product's time includes them.
+func (r *runner) prepare(ctx context.Context, rhs int) error {
+	if rhs <= r.prepared {
 		return nil
 	}
 	r.progress("preparing the plan", 0, 0)
 	start := time.Now()
-	err := r.plan.Prepare(ctx)
-	r.prepared, r.loadSeconds = err == nil, r.loadSeconds+time.Since(start).Seconds()
+	err := r.plan.PrepareFor(ctx, rhs, r.adjoint)
+	r.prepared, r.loadSeconds = rhs, r.loadSeconds+time.Since(start).Seconds()
 	return err
 }
 
 // run returns the outputs that are asked for, which last until the next call.
 func (r *runner) run(ctx context.Context, in fields, potential, gradient bool) (fields, report, error) {
-	if err := r.prepare(ctx); err != nil {
+	if err := r.prepare(ctx, in.rhs()); err != nil {
 		return fields{}, report{}, err
 	}
 	if _, dealt := r.plan.(*job); dealt && potential && cap(in.scalar.Data) > cap(r.out.scalar.Data) {

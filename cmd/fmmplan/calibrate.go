@@ -26,7 +26,8 @@ func calibrateCommand() *cobra.Command {
 		Long: `Measure what each kind of work costs on this machine, and write a platform file
 for fmmplan build --platform. Keep the machine otherwise idle meanwhile.
 
-A build without --platform calibrates by itself on first use, and caches the result.`,
+A build without --platform calibrates by itself on first use, and caches the result.
+A fresh measurement replaces the cached one.`,
 		Example: `  fmmplan calibrate -o here.yaml
   fmmplan calibrate --trace run.json -o refined.yaml
   fmmplan calibrate --hwloc node.xml -o node.yaml`,
