@@ -17,6 +17,6 @@ func main() { cli.Main(rootCommand()) }
 func rootCommand() *cobra.Command {
 	root := tableCommand()
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.AddCommand(frequencyCommand(), accuracyCommand(), smallCommand(), featuresCommand(), interfacesCommand(), stageCommand())
+	root.AddCommand(frequencyCommand(), accuracyCommand(), smallCommand(), featuresCommand(), interfacesCommand(), toolsCommand(), stageCommand())
 	return root
 }

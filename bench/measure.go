@@ -151,7 +151,7 @@ func (t *trial) time(ctx context.Context) (result timing, err error) {
 	if err := t.configure(false); err != nil {
 		return result, err
 	}
-	if err := t.plan.Prepare(ctx); err != nil {
+	if err := t.plan.PrepareFor(ctx, t.RHS, t.Adjoint); err != nil {
 		return result, err
 	}
 	if result, err = repeatedly(t.Repeat, func() error { return t.product(ctx) }); err != nil {
