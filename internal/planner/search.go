@@ -79,7 +79,7 @@ func Choose(ctx context.Context, r Request) (*plan.Method, error) {
 		}
 		s.consider(choice{}, s.bare(root, limit))
 	}
-	if pairs > 1<<16 {
+	if pairs > 1<<16 && (r.Memory == 0 || s.best.bytes <= r.Memory) { // fields only add to that
 		s.expand(bounds)
 	}
 	if err := ctx.Err(); err != nil {
