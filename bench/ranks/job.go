@@ -59,7 +59,10 @@ func exists(path string) bool {
 }
 
 // furnish builds fmmexec and writes the charges.
-func (b *bench) furnish(ctx context.Context) error {
+func (b *bench) furnish(ctx context.Context) (err error) {
+	if b.dir, err = filepath.Abs(b.dir); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(b.dir, 0o777); err != nil {
 		return err
 	}
