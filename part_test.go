@@ -1,6 +1,7 @@
 package fmm_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -283,5 +284,35 @@ func TestTraceOfAllRanks(t *testing.T) {
 		return err
 	})...); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestSharesMustFitTheRanks(t *testing.T) {
+	for cause, shares := range map[string][]float64{"3 shares for 2 ranks": {1, 1, 1}, "share of rank 1": {1, math.NaN()}} {
+		_, err := fmm.Build(ctx, clouds.Cube(9), 1, fmm.Options{Platform: platform(), Ranks: 2, Shares: shares})
+		if err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func TestRanksAllocateNothingForTheirMessages(t *testing.T) {
+	const products = 20
+	p := build(t, clouds.Sphere(2000), 8, fmm.Options{Ranks: 2, Workers: 1})
+	var allocations float64
+	err := errors.Join(onParts(t, p, func(rank int, part *fmm.Part) error {
+		u, v := make([]complex128, part.Rows(fmm.AtSources)), make([]complex128, part.Rows(fmm.AtTargets))
+		err := part.Configure(fmm.RunOptions{OwnNear: true})
+		product := func() { err = cmp.Or(err, part.Apply(ctx, v, u)) }
+		if product(); rank == 0 {
+			allocations = testing.AllocsPerRun(products, product)
+		}
+		for i := 0; rank > 0 && i <= products; i++ {
+			product()
+		}
+		return err
+	})...)
+	if err != nil || allocations > 0 {
+		t.Errorf("%g allocations a product, error %v", allocations, err)
 	}
 }

@@ -15,6 +15,8 @@ const (
 	reserve = 2
 	// maxBerths bounds the parcels that a rank has borrowed or asked for at once.
 	maxBerths = 512
+	// keptBytes bounds the geometry that a rank keeps of one partner's parcels.
+	keptBytes = 64 << 20
 )
 
 // lending balances the near field between ranks while a batch runs.
@@ -49,13 +51,17 @@ type lending struct {
 }
 
 // signal is what partners say to each other.
-type signal struct{ kind, berth, bytes int64 }
+type signal struct {
+	kind, berth int64
+	// A grant names a parcel and its size, of which the first keep bytes are geometry to be kept.
+	parcel, bytes, keep int64
+}
 
 const (
 	signalDry = iota
 	signalBye
 	signalAsk   // for a parcel for this berth
-	signalGrant // one of so many bytes follows
+	signalGrant // one follows
 )
 
 type partner struct {
@@ -64,6 +70,10 @@ type partner struct {
 	dry, bye  bool  // what it has said
 	asks      []int // its berths that wait for a parcel
 	lent, due int   // parcels that it holds of this rank's, and berths here that are booked for it
+
+	knows    map[int64]bool   // the parcels of this rank whose geometry it keeps
+	known    int              // their bytes
+	geometry map[int64][]byte // of its parcels
 }
 
 // loan is a parcel on its way out and back.
@@ -79,7 +89,8 @@ type loan struct {
 type berth struct {
 	partner      *partner // nil if it is free
 	ask          [1]signal
-	granted      bool
+	grant        signal // of no bytes until it has come
+	geometry     []byte // that was kept, and belongs at the start of packed
 	packed, sums []byte
 }
 
@@ -98,7 +109,7 @@ func (x *Exchange) initLending(slots []plan.Slot) {
 	for step := 1; step < size; step *= 2 {
 		for _, other := range []int{(rank + step) % size, (rank - step + size) % size} {
 			if !slices.ContainsFunc(x.ring, func(p partner) bool { return p.rank == other }) {
-				x.ring = append(x.ring, partner{rank: other})
+				x.ring = append(x.ring, partner{rank: other, knows: map[int64]bool{}, geometry: map[int64][]byte{}})
 			}
 		}
 	}
@@ -138,13 +149,14 @@ func (x *Exchange) hear(i int) {
 		p.asks = append(p.asks, int(s.berth))
 	case signalGrant:
 		b := &x.berths[s.berth]
-		b.granted, b.packed = true, resize(b.packed, int(s.bytes))
-		x.receive(berthFilled.of(int(s.berth)), p.rank, parcelTag+int(s.berth), b.packed)
+		b.grant, b.geometry = s, p.geometry[s.parcel]
+		b.packed = resize(b.packed, len(b.geometry)+int(s.bytes))
+		x.receive(berthFilled.of(int(s.berth)), p.rank, parcelTag+int(s.berth), b.packed[len(b.geometry):])
 	case signalDry:
 		p.dry = true
 		x.send(sent, p.rank, signalTag, comm.Bytes(x.farewells[signalBye:][:1]))
 		for j := range x.berths {
-			if b := &x.berths[j]; b.partner == p && !b.granted {
+			if b := &x.berths[j]; b.partner == p && b.grant.bytes == 0 {
 				b.partner = nil
 				p.due--
 			}
@@ -169,7 +181,7 @@ func (x *Exchange) negotiate(idle bool) {
 	for i := 0; i < len(x.partners) && x.unloaded.Load() == 0; i++ {
 		// A partner gets no longer a queue than is left here.
 		for p := &x.partners[i]; len(p.asks) > 0 && int(x.spare.Load()) > max(kept, p.lent) && x.next < len(x.order); x.next++ {
-			if c := &x.parcels[x.order[x.next]]; c.take(parcelLent, &x.spare) {
+			if c := x.order[x.next]; x.parcels[c].take(parcelLent, &x.spare) {
 				x.lend(c, p)
 			}
 		}
@@ -198,7 +210,7 @@ func (x *Exchange) borrow() {
 			return
 		}
 		b.partner.due++
-		if b.granted = false; b.ask[0].kind != signalAsk { // written once: a voided ask may still be leaving
+		if b.grant.bytes = 0; b.ask[0].kind != signalAsk { // written once: a voided ask may still be leaving
 			b.ask[0] = signal{kind: signalAsk, berth: int64(i)}
 		}
 		x.send(sent, b.partner.rank, signalTag, comm.Bytes(b.ask[:]))
@@ -206,13 +218,13 @@ func (x *Exchange) borrow() {
 }
 
 // lend answers a partner's oldest ask.
-func (x *Exchange) lend(c *parcel, p *partner) {
+func (x *Exchange) lend(c int, p *partner) {
 	i := slices.IndexFunc(x.loans, func(l *loan) bool { return l.open == 0 })
 	if i < 0 {
 		i, x.loans = len(x.loans), append(x.loans, new(loan))
 	}
 	l := x.loans[i]
-	l.parcel, l.partner, l.grant[0], l.open = c, p, signal{kind: signalGrant, berth: int64(p.asks[0])}, 3
+	l.parcel, l.partner, l.grant[0], l.open = &x.parcels[c], p, signal{kind: signalGrant, berth: int64(p.asks[0]), parcel: int64(c)}, 3
 	p.asks = slices.Delete(p.asks, 0, 1)
 	p.lent++
 	x.Lent++
@@ -222,13 +234,18 @@ func (x *Exchange) lend(c *parcel, p *partner) {
 // grant packs a loan and sends it.
 func (x *Exchange) grant(i int) {
 	l := x.loans[i]
+	p, grant, geometry := l.partner, &l.grant[0], 0
+	unknown := !p.knows[grant.parcel]
 	x.unlocked(func() {
-		l.packed, l.sums = l.parcel.pack(x.p, l.packed), resize(l.sums, 16*x.p.rhs*x.p.out*l.parcel.targets.Len())
+		l.packed, geometry = l.parcel.pack(x.p, l.packed, unknown)
+		l.sums = resize(l.sums, 16*x.p.rhs*x.p.out*l.parcel.targets.Len())
 	})
-	l.grant[0].bytes = int64(len(l.packed))
-	x.send(loanSent.of(i), l.partner.rank, signalTag, comm.Bytes(l.grant[:]))
-	x.send(loanSent.of(i), l.partner.rank, parcelTag+int(l.grant[0].berth), l.packed)
-	x.receive(loanSummed.of(i), l.partner.rank, sumsTag+int(l.grant[0].berth), l.sums)
+	if grant.bytes = int64(len(l.packed)); unknown && p.known+geometry <= keptBytes {
+		grant.keep, p.knows[grant.parcel], p.known = int64(geometry), true, p.known+geometry
+	}
+	x.send(loanSent.of(i), p.rank, signalTag, comm.Bytes(l.grant[:]))
+	x.send(loanSent.of(i), p.rank, parcelTag+int(grant.berth), l.packed)
+	x.receive(loanSummed.of(i), p.rank, sumsTag+int(grant.berth), l.sums)
 }
 
 // sumBorrowed computes the oldest borrowed parcel, and sends its sums back.
@@ -239,7 +256,13 @@ func (x *Exchange) sumBorrowed(worker int) {
 	i := x.filled[0]
 	b := &x.berths[i]
 	x.filled = slices.Delete(x.filled, 0, 1)
-	x.unlocked(func() { b.sums = x.guests[worker].sum(x.p, b.packed, b.sums) })
+	x.unlocked(func() {
+		copy(b.packed, b.geometry)
+		b.sums = x.guests[worker].sum(x.p, b.packed, b.sums)
+	})
+	if b.grant.keep > 0 {
+		b.partner.geometry[b.grant.parcel] = slices.Clone(b.packed[:b.grant.keep])
+	}
 	x.send(berthFreed.of(i), b.partner.rank, sumsTag+i, b.sums)
 	b.partner.due--
 	x.open--

@@ -15,15 +15,15 @@ import (
 const (
 	// parcelNanos is the most work in a parcel. In a smaller one, more of the points
 	// are halo; a larger one would keep the borrower from its own tasks.
-	parcelNanos = 600e3
+	parcelNanos = 1e6
 	// parcelsInPass is how many parcels should fit in the time of a pass.
 	parcelsInPass = 100
 )
 
 // A parcel is a run of near intervals that can be summed on another rank. It
-// travels with its points and their strengths, so no rank has to hold any of
-// another's in advance. The borrower stages the same values in the same order,
-// which gives the same bits.
+// travels with its geometry the first time and with its strengths every time, so
+// no rank holds any of another's points in advance. The borrower stages the same
+// values in the same order, which gives the same bits.
 type parcel struct {
 	first           int         // its earliest task
 	groups, targets plan.Span   // as the owner numbers them
@@ -41,8 +41,8 @@ const (
 	parcelLent
 )
 
-// parcelHead counts what follows. After the lists come the planes of the sources,
-// and then those of the targets unless they lie among the sources.
+// parcelHead counts what follows. After the lists come the planes of the targets,
+// unless they lie among the sources, and then those of the sources.
 type parcelHead struct {
 	groups, runs, sources, targets int64
 	targetsAt                      int64 // among the sources, or -1
@@ -121,20 +121,26 @@ func (c *parcel) describe(p *Program) {
 // parcelSlack follows the planes, for Gather to read past the last.
 const parcelSlack = 8 * kernels.Lanes
 
-// pack puts a parcel into a buffer, with the strengths of the batch under way.
-func (c *parcel) pack(p *Program, buffer []byte) []byte {
+// pack puts a parcel into a buffer: its geometry if asked, and then the strengths of
+// the batch under way. It also returns the size of the geometry within the buffer.
+func (c *parcel) pack(p *Program, buffer []byte, withGeometry bool) (packed []byte, geometry int) {
 	if c.lists == nil {
 		c.describe(p)
 	}
 	head, _ := take[parcelHead](c.lists, 1)
-	rows, targetRows := 3+2*p.rhs*p.in, 0
+	sources, rows, targetRows := int(head[0].sources), 2*p.rhs*p.in, 0
 	if head[0].targetsAt < 0 {
 		targetRows = 3
 	}
-	buffer = resize(buffer, len(c.lists)+8*(rows*int(head[0].sources)+targetRows*c.targets.Len())+parcelSlack)
-	rest := p.sources.move(0, rows, c.sources, buffer[copy(buffer, c.lists):], false)
-	p.targets.move(0, targetRows, []plan.Span{c.targets}, rest, false)
-	return buffer
+	if withGeometry {
+		geometry = len(c.lists) + 8*(targetRows*c.targets.Len()+3*sources)
+	}
+	if packed = resize(buffer, geometry+8*rows*sources+parcelSlack); withGeometry {
+		rest := p.targets.move(0, targetRows, []plan.Span{c.targets}, packed[copy(packed, c.lists):], false)
+		p.sources.move(0, 3, c.sources, rest, false)
+	}
+	p.sources.move(3, rows, c.sources, packed[geometry:], false)
+	return packed, geometry
 }
 
 // take views the start of a buffer as n values, and returns the rest too.
@@ -167,12 +173,12 @@ func (g *guest) sum(host *Program, packed, buffer []byte) []byte {
 	l.Lists.Runs, rest = take[plan.Span](rest, head.runs)
 	l.Exact, rest = take[bool](rest, head.groups)
 	values, _ := take[float64](rest, int64(len(rest)/8))
-	g.sources = planes{values, int(head.sources)}
 	if head.targetsAt < 0 {
-		g.targets = planes{g.sources.from(3+2*g.rhs*g.in, 0), int(head.targets)}
+		g.targets, values = planes{values, int(head.targets)}, values[3*head.targets:]
 	} else {
-		g.targets = planes{values[head.targetsAt:], g.sources.stride}
+		g.targets = planes{values[head.targetsAt:], int(head.sources)}
 	}
+	g.sources = planes{values, int(head.sources)}
 	buffer = resize(buffer, 16*g.rhs*g.out*int(head.targets))
 	g.nearSums.data, _ = take[float64](buffer, int64(len(buffer)/8))
 	g.nearSums.stride = int(head.targets)

@@ -101,8 +101,8 @@ func (d *Division) appendRings(tasks, block []plan.Task, items plan.Span, pieceO
 	return tasks
 }
 
-// halo calls visit for each source box of a level and each other piece that translates from it.
-func (d *Division) halo(l *plan.Layout, level int, visit func(from, to int)) {
+// halo counts the source boxes of a level that pieces would need from others, if it were shared by boxes.
+func (d *Division) halo(l *plan.Layout, level int) (boxes float64) {
 	lists := &l.Lists.Levels[level]
 	middle := func(b *octree.Box) int32 { return b.Points.Lo + int32(b.Points.Len()/2) }
 	reader := slices.Repeat([]int{-1}, len(lists.Sources))
@@ -113,11 +113,12 @@ func (d *Division) halo(l *plan.Layout, level int, visit func(from, to int)) {
 				continue
 			}
 			reader[link.Source] = to
-			if from := pieceAt(d.pieces[l.Lists.Sources], middle(&lists.Sources[link.Source])); from != to {
-				visit(from, to)
+			if pieceAt(d.pieces[l.Lists.Sources], middle(&lists.Sources[link.Source])) != to {
+				boxes++
 			}
 		}
 	}
+	return boxes
 }
 
 // prefersRings reports whether a level's translations cost less memory and traffic
@@ -129,7 +130,6 @@ func (d *Division) prefersRings(l *plan.Layout, level int) bool {
 		return false
 	}
 	const copies = 3 // of a field that is sent: at each end of the wire, and in its place
-	byBoxes := ranks * float64(len(lists.Offsets))
-	d.halo(l, level, func(int, int) { byBoxes += copies })
+	byBoxes := ranks*float64(len(lists.Offsets)) + copies*d.halo(l, level)
 	return float64(len(lists.Offsets))+copies*float64(len(lists.Sources)+len(lists.Targets))*(1-1/ranks) < byBoxes
 }

@@ -1,15 +1,9 @@
 package partition
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-
-	"github.com/fmmplan/fmm/plan"
-)
+import "github.com/fmmplan/fmm/plan"
 
 // maxPlaced is the most ranks for which Place searches. Beyond, Morton order stands.
-const maxPlaced = 1024
+const maxPlaced = 512
 
 // A flow is the bytes between a piece and another, both ways together.
 type flow struct {
@@ -40,9 +34,12 @@ func (d *Division) Place(l *plan.Layout, distance func(a, b int) int) {
 		improved = false
 		for a := range n {
 			for b := range a {
+				if d.shares[a] != d.shares[b] {
+					continue
+				}
 				before := cost(a) + cost(b)
 				d.Ranks[a], d.Ranks[b] = d.Ranks[b], d.Ranks[a]
-				if d.shares[a] == d.shares[b] && cost(a)+cost(b) < before {
+				if cost(a)+cost(b) < before {
 					improved = true
 				} else {
 					d.Ranks[a], d.Ranks[b] = d.Ranks[b], d.Ranks[a]
@@ -52,21 +49,19 @@ func (d *Division) Place(l *plan.Layout, distance func(a, b int) int) {
 	}
 }
 
-// flows lists the halos of each piece. Levels that are shared by directions send
-// alike between all ranks, wherever they are.
+// flows sums the messages between pieces, while each still has the rank of its number.
 func (d *Division) flows(l *plan.Layout) [][]flow {
-	bytes := map[[2]int]int64{}
-	for level, method := range l.Method.Levels[:len(l.Lists.Levels)] {
-		if !d.byRings[&l.Lists.Levels[level]] {
-			d.halo(l, level, func(from, to int) {
-				bytes[[2]int{from, to}] += int64(method.Size())
-				bytes[[2]int{to, from}] += int64(method.Size())
-			})
+	n := len(d.Ranks)
+	bytes, flows := make([]int64, n*n), make([][]flow, n)
+	for _, t := range d.Assign(l, l.Whole()) {
+		if t.Op.IsMessage() {
+			bytes[int(t.Rank)*n+int(t.Peer)] += l.MessageBytes(t)
 		}
 	}
-	flows := make([][]flow, len(d.Ranks))
-	for _, pair := range slices.SortedFunc(maps.Keys(bytes), func(a, b [2]int) int { return cmp.Compare(a[1], b[1]) }) {
-		flows[pair[0]] = append(flows[pair[0]], flow{pair[1], bytes[pair]})
+	for i, b := range bytes {
+		if b > 0 {
+			flows[i/n] = append(flows[i/n], flow{i % n, b})
+		}
 	}
 	return flows
 }
