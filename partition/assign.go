@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -46,7 +47,7 @@ func (d *Division) Assign(l *plan.Layout, blocks []plan.Task) []plan.Task {
 			n++
 		}
 		if t := blocks[0]; t.Op == plan.Translate && d.byRings[&l.Lists.Levels[t.Level]] {
-			tasks = d.appendRings(tasks, blocks[:n], t.Items, d.directions(&l.Lists.Levels[t.Level], t.Items, blocks[n-1].Rings.Hi))
+			tasks = d.appendDirections(tasks, &l.Lists.Levels[t.Level], blocks[:n])
 		} else {
 			tasks = d.appendBoxes(tasks, l, blocks[:n])
 		}
@@ -72,18 +73,29 @@ func (d *Division) appendBoxes(tasks []plan.Task, l *plan.Layout, block []plan.T
 	return tasks
 }
 
-// directions lays the work of a level out ring after ring, cuts that by the
-// shares, and returns the piece that gets each ring of a block.
-func (d *Division) directions(level *octree.Level, block plan.Span, rings int32) func(ring int32) int {
-	middle := float64(level.First[block.Lo]+level.First[block.Hi]) / float64(2*len(level.Links))
-	piece, end := 0, d.shares[0]
-	return func(ring int32) int { // asked in rising order
-		for piece < len(d.shares)-1 && (float64(ring)+middle)/float64(rings) >= end {
-			piece++
-			end += d.shares[piece]
-		}
-		return piece
+// ringsEach is how many single rings of blocks each rank should have at a level that
+// is shared by directions. One more or less then hardly matters.
+const ringsEach = 16
+
+// appendDirections lays the work of a level out ring after ring, cuts that by the
+// shares, and gives each ring of a block to the piece in which it falls.
+func (d *Division) appendDirections(tasks []plan.Task, level *octree.Level, block []plan.Task) []plan.Task {
+	all, rings, links := block[0].Items, float64(block[len(block)-1].Rings.Hi), float64(len(level.Links))
+	parts := math.Ceil(float64(len(level.LinksOf(all))) / links * ringsEach * float64(len(d.shares)) / rings)
+	weight := func(i int32) float64 { return float64(level.First[all.Lo+i+1] - level.First[all.Lo+i]) }
+	for _, items := range cut(plan.Span{Hi: int32(all.Len())}, int(parts), weight) {
+		items.Lo, items.Hi = items.Lo+all.Lo, items.Hi+all.Lo
+		middle := (float64(level.First[items.Lo]) + float64(level.First[items.Hi])) / (2 * links)
+		piece, end := 0, d.shares[0]
+		tasks = d.appendRings(tasks, block, items, func(ring int32) int { // asked in rising order
+			for piece < len(d.shares)-1 && (float64(ring)+middle)/rings >= end {
+				piece++
+				end += d.shares[piece]
+			}
+			return piece
+		})
 	}
+	return tasks
 }
 
 // appendRings adds the tasks of a block for some of its items, split where the piece changes.

@@ -1,2 +1,2 @@
-// Package partition cuts the work of a layout into tasks.
+// Package partition cuts the work of a layout into tasks, and shares them among ranks.
 package partition
