@@ -8,5 +8,5 @@
 // wavenumber and the tolerance, schedules the work, and proves the result against
 // the direct sum. The Plan that it returns can be saved, loaded and applied to any
 // number of vectors. It can also have separate targets, dipoles and gradients,
-// and it gives the adjoint.
+// and it gives the adjoint. LoadPart runs a plan across the ranks of an MPI job.
 package fmm
