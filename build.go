@@ -68,7 +68,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 		return nil, err
 	}
 	request := planner.Request{
-		Problem: &problem, Costs: b.machine.Lanes[0].Costs, Eps: firstShare * problem.Tol, Memory: b.memory(),
+		Problem: &problem, Costs: planner.Costs(b.machine), Eps: firstShare * problem.Tol, Memory: b.memory(),
 		Progress: func(done, total int) { b.progress("choosing the tree", done, total) },
 	}
 	proof := newProof(&problem)
@@ -87,7 +87,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 		found, err := proof.measure(ctx, p, b.progress)
 		if err == nil && found <= safeShare*problem.Tol {
 			p.file.MeasuredError = proof.worst
-			return p, nil
+			return p, p.place() // the proof has run on the CPU, so the plan is the same with or without GPUs
 		}
 		p.Close()
 		switch {

@@ -32,7 +32,7 @@ var drills = []drill{
 const drillTime = 120 * time.Millisecond
 
 func cacheKey() string {
-	return fmt.Sprintf("%s-%d-%d", kernels.Name(), kernels.Version, plan.WorkVersion)
+	return fmt.Sprintf("%s-%d-%d%s", kernels.Name(), kernels.Version, plan.WorkVersion, gpuKey())
 }
 
 // hostPlatform returns this machine's platform, from the cache if it is there.
@@ -45,7 +45,8 @@ func hostPlatform(ctx context.Context, progress func(string, int, int)) (*costmo
 
 // Calibrate measures this machine afresh, and remembers the result for later
 // builds. It runs real products with all cores busy, times each task, and fits the
-// cost of each unit of work to those times.
+// cost of each unit of work to those times. A program built with CUDA does the same
+// for its GPUs, and measures their links.
 func Calibrate(ctx context.Context) (*costmodel.Platform, error) {
 	b, err := newBuilder(ctx, Options{Platform: costmodel.Host(costmodel.Prior())})
 	if err != nil {
@@ -62,7 +63,10 @@ func Calibrate(ctx context.Context) (*costmodel.Platform, error) {
 		}
 		samples = append(samples, more...)
 	}
-	platform := costmodel.Host(costmodel.Fit(costmodel.Prior(), samples))
+	platform, err := withGPUs(ctx, costmodel.Host(costmodel.Fit(costmodel.Prior(), samples)))
+	if err != nil {
+		return nil, err
+	}
 	costmodel.Remember(cacheKey(), platform)
 	return platform, nil
 }
@@ -94,6 +98,7 @@ func (d drill) run(ctx context.Context, b *builder) ([]costmodel.Sample, error) 
 	}
 	defer p.Close()
 	p.options.Record = true
+	b.aim(p)
 	u, v := clouds.Normal(d.points*d.rhs, 1), make([]complex128, d.points*d.rhs)
 	if err := p.Apply(ctx, v, u); err != nil {
 		return nil, err
@@ -107,10 +112,11 @@ func (d drill) run(ctx context.Context, b *builder) ([]costmodel.Sample, error) 
 			times[i] = append(times[i], slot.End-slot.Start)
 		}
 	}
-	samples := make([]costmodel.Sample, len(times))
+	var samples []costmodel.Sample
 	for i, work := range p.last.recordedWork() {
-		slices.Sort(times[i])
-		samples[i] = costmodel.Sample{Work: work, Nanos: float64(times[i][len(times[i])/2])}
+		if slices.Sort(times[i]); p.last.timed(i) {
+			samples = append(samples, costmodel.Sample{Work: work, Nanos: float64(times[i][len(times[i])/2])})
+		}
 	}
 	return samples, nil
 }

@@ -1,12 +1,14 @@
 package fmm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
 	"sync"
 
 	"github.com/fmmplan/fmm/costmodel"
+	"github.com/fmmplan/fmm/cuda"
 	"github.com/fmmplan/fmm/exec"
 	"github.com/fmmplan/fmm/exec/replay"
 	"github.com/fmmplan/fmm/plan"
@@ -31,6 +33,8 @@ type engine struct {
 	ranks    int  // whose tasks it runs
 	link     Comm // set if it runs one rank's share
 	exchange *exec.Exchange
+
+	placement
 }
 
 var hostMemory = sync.OnceValue(func() int64 { return int64(costmodel.Host(plan.Costs{}).Node.Memory) })
@@ -44,7 +48,7 @@ func (e *engine) batch() int {
 	if have := hostMemory(); have > 0 && e.link == nil { // ranks must agree, whatever their machines
 		room = min(room, have/4)
 	}
-	return int(max(1, min(autoBatch, room/e.memory.Fields)))
+	return int(max(1, min(autoBatch, cmp.Or(int64(e.deviceBatch), autoBatch), room/e.memory.Fields)))
 }
 
 // reserve prepares for calls with so many right-hand sides, and makes their fields.
@@ -61,11 +65,17 @@ func (e *engine) prepare(ctx context.Context, options RunOptions, rhs int) (err 
 		return fmt.Errorf("the plan needs %.3g GiB of memory, and this machine has %.3g GiB",
 			float64(need)/(1<<30), float64(have)/(1<<30))
 	}
+	if err := e.checkGPUs(); err != nil {
+		return err
+	}
 	if e.program == nil {
 		shedGarbage(e.Layout.Problem)
 		if e.program, err = exec.Bind(ctx, e.Layout, e.Tasks); err != nil {
 			return err
 		}
+	}
+	if len(e.devices) > 0 && e.offload == nil {
+		e.offload = exec.NewOffload(e.program, e.Stage, e.devices, cuda.Bind)
 	}
 	if e.link != nil && e.exchange == nil {
 		e.exchange = exec.NewExchange(e.program, e.Slots, e.link)
@@ -76,7 +86,7 @@ func (e *engine) prepare(ctx context.Context, options RunOptions, rhs int) (err 
 	if e.runner != nil {
 		e.runner.Close()
 	}
-	config := replay.Config{Schedule: options.Schedule, Workers: options.Workers, Pending: e.link != nil}
+	config := replay.Config{Schedule: options.Schedule, Workers: options.Workers, Pending: e.link != nil || e.offload != nil}
 	if e.ranks > 1 && config.Workers == 0 {
 		config.Workers = runtime.GOMAXPROCS(0) // not one for each lane of a cluster
 	}
@@ -97,9 +107,9 @@ func (e *engine) Workers() int { return e.runner.Workers() }
 func (e *engine) Replay(ctx context.Context, p *exec.Program) error {
 	if e.exchange != nil {
 		e.exchange.Begin(p, !e.options.OwnNear)
-		return e.runner.Run(ctx, e.exchange, e.record)
+		return e.run(ctx, e.exchange)
 	}
-	return e.runner.Run(ctx, p, e.record)
+	return e.run(ctx, p)
 }
 
 // recordedWork is the work of each task in the recorded batch.
@@ -121,5 +131,5 @@ func (e *engine) close() {
 	if e.program != nil {
 		e.program.Close()
 	}
-	e.runner, e.program, e.exchange = nil, nil, nil
+	e.runner, e.program, e.exchange, e.offload = nil, nil, nil, nil
 }

@@ -18,8 +18,9 @@ import (
 type hand struct {
 	Info    Info
 	Share   *plan.Share
-	Memory  []plan.Memory // of each pass
-	Batches []int         // of each pass: the same on all ranks, and as in one process
+	Memory  []plan.Memory   // of each pass
+	Devices []map[int32]int // of each pass: the GPU of each lane that has one
+	Batches []int           // of each pass: the same on all ranks, and as in one process
 }
 
 // LoadPart loads this rank's part of a plan that was built for as many ranks as c
@@ -119,6 +120,10 @@ func (p *Part) deal(ctx context.Context, whole *Plan) (hand, error) {
 		for _, m := range memory {
 			h.Memory = append(h.Memory, m[rank])
 		}
+		h.Devices = nil
+		for _, e := range whole.engines {
+			h.Devices = append(h.Devices, e.devicesOf(lanes[rank]))
+		}
 		if rank == 0 {
 			break
 		}
@@ -157,7 +162,7 @@ func (p *Part) adopt(h hand) error {
 	}
 	p.local = newPlan(&plan.Plan{Problem: *stages[0].Layout.Problem, Ranks: 1, Workers: p.info.Workers}, stages)
 	for i, e := range p.local.engines {
-		e.memory, e.link = h.Memory[i], p.group.Comm
+		e.memory, e.link, e.devices = h.Memory[i], p.group.Comm, h.Devices[i]
 	}
 	return nil
 }

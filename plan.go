@@ -58,7 +58,11 @@ func Load(path string) (*Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: the plan is not valid: %w", path, err)
 	}
-	return newPlan(file, stages), nil
+	p := newPlan(file, stages)
+	if err := p.place(); err != nil {
+		return nil, fmt.Errorf("%s: the plan is not valid: %w", path, err)
+	}
+	return p, nil
 }
 
 // Save writes the plan to a file. An earlier file is replaced only on success.

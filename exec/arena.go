@@ -10,8 +10,9 @@ import (
 // arena hands out zeroed, aligned arrays and frees them together. After a failure
 // it hands out nil, so callers check err once before they use any.
 type arena struct {
-	mapped [][]byte
-	err    error
+	mapped   [][]byte
+	err      error
+	pinnable bool // even small arrays get pages of their own
 }
 
 // mapAbove is the size from which an array bypasses the Go heap. There it would
@@ -23,7 +24,7 @@ func allocate[T kernels.Float](a *arena, n int) []T {
 	switch {
 	case a.err != nil:
 		return nil
-	case size < mapAbove || !canMap:
+	case size == 0 || size < mapAbove && !a.pinnable || !canMap:
 		return kernels.Aligned[T](n)
 	}
 	var memory []byte

@@ -46,6 +46,7 @@ type Program struct {
 	sources, targets  planes
 	nearSums, farSums planes
 	workers           []*worker
+	offload           *Offload // set if devices run some of the tasks
 
 	batch
 }
@@ -54,6 +55,7 @@ type Program struct {
 type farField interface {
 	reserve(a *arena, room capacity)
 	do(worker, task int)
+	describe(j *Job)
 	move(a *plan.Access, buffer []byte) (rest []byte)
 }
 
@@ -113,6 +115,7 @@ func Bind(ctx context.Context, layout *plan.Layout, tasks []plan.Task) (*Program
 
 // Close frees the program's memory. It must not be used again.
 func (p *Program) Close() {
+	p.offload.release()
 	p.tables.free()
 	p.fields.free()
 	*p = Program{}
@@ -125,8 +128,9 @@ func (p *Program) Reserve(workers, rhs, in, out int) error {
 	if room == p.room {
 		return nil
 	}
+	p.offload.release()
 	p.fields.free()
-	p.room = capacity{}
+	p.room, p.fields.pinnable = capacity{}, p.offload != nil
 	lists := p.layout.Lists
 	p.sources = newPlanes(&p.fields, 3+2*room.rhs*room.in, len(lists.Sources.Points))
 	p.targets = p.sources
@@ -147,7 +151,9 @@ func (p *Program) Reserve(workers, rhs, in, out int) error {
 	for i := range p.workers {
 		p.workers[i] = newWorker(p, room)
 	}
-	p.room = room
+	if p.room = room; p.offload != nil {
+		return p.offload.bind()
+	}
 	return nil
 }
 

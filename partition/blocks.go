@@ -24,33 +24,39 @@ const (
 func Blocks(l *plan.Layout, costs *plan.Costs, workers int, grain float64) []plan.Task {
 	var tasks []plan.Task
 	for _, whole := range l.Whole() {
-		work := l.Work(whole, l.Problem.RHS)
-		parts := costs.Time(&work) / grain
-		blocks := parts
-		switch whole.Op {
-		case plan.Near:
-			blocks = max(parts*grain/nearGrain, min(3*parts, parts*grain/leastGrain))
-		case plan.Load, plan.Store: // nothing overlaps the start and the end
-			blocks = max(parts, min(float64(2*workers), parts*grain/leastGrain))
-		case plan.Translate:
-			// A batch must not shrink the blocks, or each operator would serve fewer boxes.
-			parts = max(parts/float64(2*l.Problem.RHS), min(parts, float64(8*workers)))
-			links := float64(len(l.Lists.Levels[whole.Level].Links))
-			blocks = max(math.Ceil(links/blockLinks), min(parts, float64(8*workers))/float64(whole.Rings.Len()))
-			if whole.Rings.Len() > 1 {
-				blocks = max(blocks, parts/float64(4*whole.Rings.Len()))
-			} else {
-				blocks = min(blocks, parts)
-			}
+		tasks = appendBlocks(tasks, l, whole, costs, workers, grain)
+	}
+	return tasks
+}
+
+// appendBlocks cuts one stage.
+func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *plan.Costs, workers int, grain float64) []plan.Task {
+	work := l.Work(whole, l.Problem.RHS)
+	parts := costs.Time(&work) / grain
+	blocks := parts
+	switch whole.Op {
+	case plan.Near:
+		blocks = max(parts*grain/nearGrain, min(3*parts, parts*grain/leastGrain))
+	case plan.Load, plan.Store: // nothing overlaps the start and the end
+		blocks = max(parts, min(float64(2*workers), parts*grain/leastGrain))
+	case plan.Translate:
+		// A batch must not shrink the blocks, or each operator would serve fewer boxes.
+		parts = max(parts/float64(2*l.Problem.RHS), min(parts, float64(8*workers)))
+		links := float64(len(l.Lists.Levels[whole.Level].Links))
+		blocks = max(math.Ceil(links/blockLinks), min(parts, float64(8*workers))/float64(whole.Rings.Len()))
+		if whole.Rings.Len() > 1 {
+			blocks = max(blocks, parts/float64(4*whole.Rings.Len()))
+		} else {
+			blocks = min(blocks, parts)
 		}
-		spans := cut(whole.Items, int(math.Round(blocks)), weigher(l, whole, costs))
-		slices := int32(max(1, min(math.Floor(parts/float64(len(spans))), float64(whole.Rings.Len()))))
-		for _, items := range spans {
-			for s := range slices {
-				t := whole
-				t.Items, t.Rings = items, plan.Span{Lo: whole.Rings.Hi * s / slices, Hi: whole.Rings.Hi * (s + 1) / slices}
-				tasks = append(tasks, t)
-			}
+	}
+	spans := cut(whole.Items, int(math.Round(blocks)), weigher(l, whole, costs))
+	slices := int32(max(1, min(math.Floor(parts/float64(len(spans))), float64(whole.Rings.Len()))))
+	for _, items := range spans {
+		for s := range slices {
+			t := whole
+			t.Items, t.Rings = items, plan.Span{Lo: whole.Rings.Hi * s / slices, Hi: whole.Rings.Hi * (s + 1) / slices}
+			tasks = append(tasks, t)
 		}
 	}
 	return tasks

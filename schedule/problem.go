@@ -24,6 +24,9 @@ type Problem struct {
 
 	// GPUTables is the memory that a GPU spends on tables before it holds any field.
 	GPUTables int64
+
+	// ForGPU, if set, marks the tasks that were cut for the GPUs. That division is tried first.
+	ForGPU []bool
 }
 
 // never is the time of a task on a device that cannot run it.

@@ -106,6 +106,16 @@ func (s *search) mixed() {
 		}
 	}
 
+	if len(s.ForGPU) == int(s.n) {
+		sides := s.cpuSides()
+		for t, meant := range s.ForGPU {
+			if meant && len(s.gpus[s.rank[t]]) > 0 {
+				sides[t] = onGPU
+			}
+		}
+		share(sides)
+	}
+
 	// A GPU waits for inputs from the CPUs, so it can seldom be given its whole share of the far field.
 	lists := s.bySpeedup()
 	for _, load := range []float64{0.95, 0.8, 0.6, 0.3} {

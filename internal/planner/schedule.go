@@ -17,24 +17,24 @@ const (
 	finest   = 8e3
 )
 
-// Schedule cuts a layout into tasks and places them on a machine. It tries finer
-// and finer blocks for as long as the predicted time falls. A machine of several
+// Schedule cuts a layout into tasks and places them on a machine. A machine of several
 // ranks needs their division.
 func Schedule(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, ranks *partition.Division) (plan.Pass, error) {
+	if mixOf(machine).GPUs > 0 {
+		return scheduleMixed(ctx, l, machine, ranks)
+	}
+	return scheduleEven(ctx, l, machine, ranks)
+}
+
+// scheduleEven cuts for the CPU workers. It tries finer and finer blocks for as long as the predicted time falls.
+func scheduleEven(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, ranks *partition.Division) (plan.Pass, error) {
 	var best plan.Pass
 	costs, lanes := &machine.Lanes[0].Costs, len(machine.Lanes)
 	share := Nanos(l, costs) / float64(lanes)
 	for grain := max(finest, min(coarsest, share/12)); grain >= finest; grain /= 2.5 {
-		tasks := partition.Blocks(l, costs, lanes, grain)
-		if ranks != nil {
-			tasks = ranks.Assign(l, tasks)
-		}
-		problem, err := Problem(l, tasks)
+		problem, err := rankedProblem(l, partition.Blocks(l, costs, lanes, grain), ranks)
 		if err != nil {
 			return best, err
-		}
-		if ranks != nil && problem.Rank == nil { // too small to share
-			problem.Rank = make([]int32, len(tasks))
 		}
 		pass, err := schedule.HEFT(problem, machine)
 		if err != nil {
@@ -48,6 +48,18 @@ func Schedule(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, r
 		}
 	}
 	return best, ctx.Err()
+}
+
+// rankedProblem is Problem for blocks that ranks, if there are several, have yet to divide.
+func rankedProblem(l *plan.Layout, tasks []plan.Task, ranks *partition.Division) (*schedule.Problem, error) {
+	if ranks != nil {
+		tasks = ranks.Assign(l, tasks)
+	}
+	problem, err := Problem(l, tasks)
+	if ranks != nil && problem.Rank == nil { // too small to share
+		problem.Rank = make([]int32, len(tasks))
+	}
+	return problem, err
 }
 
 // Problem gives tasks their dependencies and their work.
