@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -28,6 +29,22 @@ func Format(path string) (string, error) {
 	return "", fmt.Errorf("%s: the name of a plot must end in .png, .svg or .pdf", path)
 }
 
+// ticks are round steps; an axis takes the first that gives at most nine labels.
+type ticks []float64
+
+func (steps ticks) Ticks(lo, hi float64) (marks []plot.Tick) {
+	i := slices.IndexFunc(steps, func(step float64) bool { return hi-lo <= 8*step })
+	if i < 0 || hi-lo < 3 {
+		return plot.DefaultTicks{}.Ticks(lo, hi)
+	}
+	for n := range 9 {
+		if value := (math.Ceil(lo/steps[i]) + float64(n)) * steps[i]; value <= hi {
+			marks = append(marks, plot.Tick{Value: value, Label: fmt.Sprint(value)})
+		}
+	}
+	return marks
+}
+
 // Write draws both polarisations of a curve, over those of a reference if that is not nil.
 func Write(w io.Writer, format, title string, curve, reference []bem.CrossSection) error {
 	p := plot.New()
@@ -40,6 +57,7 @@ func Write(w io.Writer, format, title string, curve, reference []bem.CrossSectio
 	for _, c := range curve {
 		peak = max(peak, bem.Decibels(c.VV), bem.Decibels(c.HH))
 	}
+	p.X.Tick.Marker, p.Y.Tick.Marker = ticks{1, 2, 5, 10, 15, 30, 45}, ticks{1, 2, 5, 10, 20}
 	p.Add(plotter.NewGrid())
 	for _, line := range []struct {
 		name   string
@@ -75,8 +93,8 @@ func Write(w io.Writer, format, title string, curve, reference []bem.CrossSectio
 		}
 		p.Legend.Add(line.name, drawn)
 	}
-	p.Legend.Top = true
-	p.Y.Max += 0.2 * (p.Y.Max - p.Y.Min) // room for the legend
+	p.Legend.Top, p.Title.Padding = true, 6
+	p.Y.Max += 0.25 * (p.Y.Max - p.Y.Min) // room for the legend
 	image, err := p.WriterTo(9*vg.Inch, 4.5*vg.Inch, format)
 	if err != nil {
 		return err
