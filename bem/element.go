@@ -61,7 +61,7 @@ func (e *tester) asProduct(source *triangle) element {
 // accurate returns the element of the equation.
 func (e *tester) accurate(source *triangle) element {
 	t := e.target
-	if t.centre.Sub(source.centre).Norm() >= closeReach*(t.radius+source.radius) {
+	if three, _ := e.reaches(); t.centre.Sub(source.centre).Norm() >= three*(t.radius+source.radius) {
 		return e.integrate(e.fair, source, threePoints)
 	}
 	stations := e.fine

@@ -41,8 +41,10 @@ type equation interface {
 	components() int
 	// needsGradient reports whether the probes of t read the product's gradient.
 	needsGradient(t *triangle) bool
-	// mayLump reports whether one point can stand for a small triangle.
-	mayLump() bool
+	// reaches returns the distances between two centres, in sums of the radii,
+	// below which three points to a triangle are too few, and one point is. The
+	// second is zero if one point never does.
+	reaches() (three, one float64)
 
 	// densities returns the sources of shape function a at x.
 	densities(t *triangle, a int, x vec) [mostDensities]float64

@@ -20,7 +20,7 @@ func newHelmholtz(k complex128, radius float64) helmholtz {
 	return helmholtz{k, scaled(min(1/size, radius)/size, 1i*cmplx.Conj(k))}
 }
 
-func (helmholtz) mayLump() bool { return false }
+func (helmholtz) reaches() (three, one float64) { return 2, 0 }
 
 // soft solves for q = ∂p/∂n, constant on each triangle. The scattered wave is
 // −Sq, the single layer. A field holds u = β ∇p.

@@ -16,7 +16,7 @@ type maxwell struct{ k float64 }
 func (maxwell) name(closed, open bool) string  { return choose(closed, open, "CFIE", "EFIE") }
 func (maxwell) components() int                { return 4 }
 func (maxwell) needsGradient(t *triangle) bool { return t.closed }
-func (maxwell) mayLump() bool                  { return true }
+func (maxwell) reaches() (three, one float64)  { return 1.3, 2.5 }
 
 // attach makes RWG functions: x − corner, flowing out of an edge's first triangle into its second.
 func (maxwell) attach(m *mesh.Mesh, t int) (carrier [3]int32, factor [3]float64) {

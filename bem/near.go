@@ -56,7 +56,7 @@ func (n *nearField[T]) integrate(ctx context.Context, stage string, sign float64
 			for i := lo; i < hi; i++ {
 				t := &n.triangles[i]
 				if n.neighbours[i] == nil {
-					found = n.tree.near(found[:0], n.triangles, t.centre, t.reach())
+					found = n.tree.near(found[:0], n.triangles, t.centre, t.reach)
 					n.neighbours[i], n.elements[i] = slices.Clone(found), make([]packed[T], len(found))
 				}
 				e.aim(t)

@@ -67,6 +67,7 @@ func newSurface(m *mesh.Mesh, k complex128, e equation) *surface {
 	for t := range centres {
 		centres[t] = m.Centroid(t)
 	}
+	three, one := e.reaches()
 	for i, index := range spatialOrder(centres) {
 		t, area := &s.triangles[i], m.AreaVector(int(index))
 		t.index, t.closed, t.area, t.normal = index, m.Closed(int(index)), area.Norm(), area.Unit()
@@ -77,7 +78,10 @@ func newSurface(m *mesh.Mesh, k complex128, e equation) *surface {
 		for _, corner := range t.corner {
 			t.radius = max(t.radius, corner.Sub(t.centre).Norm())
 		}
-		t.lumped = e.mayLump() && cmplx.Abs(k)*m.Longest(int(index)) <= lumpedPhase
+		t.reach = three * t.radius
+		if one > 0 && cmplx.Abs(k)*m.Longest(int(index)) <= lumpedPhase {
+			t.lumped, t.reach = true, one*t.radius
+		}
 		t.unknown, t.scale = e.attach(m, int(index))
 		s.points[i+1] = s.points[i] + int32(len(t.rule()))
 		s.closed, s.open, s.gradient = s.closed || t.closed, s.open || !t.closed, s.gradient || e.needsGradient(t)

@@ -64,7 +64,7 @@ func newTree(triangles []triangle, first, end int) *tree {
 	n.lo, n.hi = triangles[first].centre, triangles[first].centre
 	for i := first; i < end; i++ {
 		t := &triangles[i]
-		reach := vec{X: t.reach(), Y: t.reach(), Z: t.reach()}
+		reach := vec{X: t.reach, Y: t.reach, Z: t.reach}
 		n.lo, n.hi = n.lo.Min(t.centre.Sub(reach)), n.hi.Max(t.centre.Add(reach))
 	}
 	return n
@@ -79,7 +79,7 @@ func (n *tree) near(found []int32, triangles []triangle, x vec, radius float64) 
 		return n.right.near(n.left.near(found, triangles, x, radius), triangles, x, radius)
 	}
 	for i := n.first; i < n.end; i++ {
-		if t := &triangles[i]; t.centre.Sub(x).Norm() < radius+t.reach() {
+		if t := &triangles[i]; t.centre.Sub(x).Norm() < radius+t.reach {
 			found = append(found, int32(i))
 		}
 	}

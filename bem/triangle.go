@@ -12,6 +12,7 @@ type triangle struct {
 	centre, normal vec
 	area           float64
 	radius         float64    // from the centre to the farthest corner
+	reach          float64    // its share of the distance between centres within which the product is corrected
 	scale          [3]float64 // of each shape function; zero if it has no unknown
 	unknown        [3]int32   // of each shape function, or −1
 	index          int32      // in the mesh
@@ -65,21 +66,6 @@ func (t *triangle) rule() []node {
 		return onePoint
 	}
 	return threePoints
-}
-
-// The distances between two centres, in sums of the radii, below which three
-// points, and one point, are too few.
-const (
-	closeReach  = 1.3
-	lumpedReach = 2.5
-)
-
-// reach is t's share of the distance within which the product must be corrected.
-func (t *triangle) reach() float64 {
-	if t.lumped {
-		return lumpedReach * t.radius
-	}
-	return closeReach * t.radius
 }
 
 // slope returns the gradient of the linear function that is one at corner a and zero at the others.
