@@ -104,14 +104,25 @@ type result struct {
 // median leaves out the first product, which touches the memory.
 func (r result) median() float64 { return cli.Median(r.Seconds[1:]) }
 
-// run times a plan on some ranks. The job fails unless its error is within the tolerance.
-func (b *bench) run(ctx context.Context, plan string, ranks int, flags ...string) (r result, err error) {
+// run times a plan on some ranks, and fails unless its error is within the tolerance.
+// The error comes from a job of its own, so that the check is no part of the peak memory.
+func (b *bench) run(ctx context.Context, plan string, ranks int, flags ...string) (result, error) {
+	checked, err := b.job(ctx, plan, ranks, "--check", "200")
+	if err != nil {
+		return checked, err
+	}
+	timed, err := b.job(ctx, plan, ranks, append(flags, "--repeat", strconv.Itoa(b.repeat+1))...)
+	timed.Error = checked.Error
+	return timed, err
+}
+
+func (b *bench) job(ctx context.Context, plan string, ranks int, flags ...string) (r result, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return r, err
 	}
 	line := append([]string{self, "peak", "--", filepath.Join(b.dir, "fmmexec"), "apply", plan, b.path("u.npy"),
-		"-o", b.path("v.npy"), "--json", "--check", "200", "--repeat", strconv.Itoa(b.repeat + 1)}, flags...)
+		"-o", b.path("v.npy"), "--json"}, flags...)
 	if ranks > 1 {
 		line = append(append(comm.OneMachine(), "-n", strconv.Itoa(ranks)), line...)
 	}
