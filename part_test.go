@@ -105,6 +105,9 @@ func TestRanksGiveTheSameBits(t *testing.T) {
 		{"direct", clouds.Sphere(200), 900, 3, 1, 1e-3},
 		{"ranks with nothing", clouds.Cube(3), 1, 5, 1, 1e-3},
 	} {
+		if testing.Short() && c.name == "adaptive" {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			p := build(t, c.points, c.k, fmm.Options{Ranks: c.ranks, Workers: c.workers, Tol: c.tol})
 			n := len(c.points)

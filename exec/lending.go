@@ -38,6 +38,7 @@ type lending struct {
 	loads     int32        // tasks that write strengths
 	unloaded  atomic.Int32 // those of them that have not ended
 	dry       bool
+	packing   int // loans whose grants have yet to be sent
 	ring      []partner
 	partners  []partner // the ring, or none if lending is off
 	loans     []*loan
@@ -186,10 +187,9 @@ func (x *Exchange) negotiate(idle bool) {
 			}
 		}
 	}
-	packing := slices.ContainsFunc(x.loans, func(l *loan) bool { return l.open > 0 && l.grant[0].bytes == 0 })
-	if x.dry = int(x.spare.Load()) <= kept && !packing; x.dry {
-		for _, p := range x.partners {
-			x.send(sent, p.rank, signalTag, comm.Bytes(x.farewells[signalDry:][:1]))
+	if x.dry = int(x.spare.Load()) <= kept && x.packing == 0; x.dry {
+		for i := range x.partners { // by index: a signal may be arriving in the partner
+			x.send(sent, x.partners[i].rank, signalTag, comm.Bytes(x.farewells[signalDry:][:1]))
 		}
 	}
 }
@@ -228,6 +228,7 @@ func (x *Exchange) lend(c int, p *partner) {
 	p.asks = slices.Delete(p.asks, 0, 1)
 	p.lent++
 	x.Lent++
+	x.packing++
 	x.addChore(asked.of(i))
 }
 
@@ -243,6 +244,7 @@ func (x *Exchange) grant(i int) {
 	if grant.bytes = int64(len(l.packed)); unknown && p.known+geometry <= keptBytes {
 		grant.keep, p.knows[grant.parcel], p.known = int64(geometry), true, p.known+geometry
 	}
+	x.packing--
 	x.send(loanSent.of(i), p.rank, signalTag, comm.Bytes(l.grant[:]))
 	x.send(loanSent.of(i), p.rank, parcelTag+int(grant.berth), l.packed)
 	x.receive(loanSummed.of(i), p.rank, sumsTag+int(grant.berth), l.sums)

@@ -62,6 +62,6 @@ func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // start returns the address of s, after checking that it holds n > 0 elements.
 func start[E any](s []E, n int) unsafe.Pointer {
-	_ = s[n-1]
+	_ = &s[n-1] // no read: another task may be writing that element
 	return unsafe.Pointer(unsafe.SliceData(s))
 }

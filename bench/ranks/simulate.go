@@ -43,7 +43,11 @@ func (s *scaling) run(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	problem := &plan.Problem{Sources: clouds.Sphere(s.points), K: wavenumber(s.points), Tol: fmm.DefaultTol, RHS: 1}
-	method, err := planner.Choose(ctx, planner.Request{Problem: problem, Costs: platform.CPUCosts(), Eps: 0.4 * problem.Tol})
+	node, err := platform.Machine(1, 0)
+	if err != nil {
+		return err
+	}
+	method, err := planner.Choose(ctx, planner.Request{Problem: problem, Costs: planner.Costs(node), Eps: 0.4 * problem.Tol})
 	if err != nil {
 		return err
 	}
