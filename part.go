@@ -18,7 +18,7 @@ import (
 // call on all, and the part stays usable. A call that is cut short, as by its
 // context, fails on all ranks and so does every later one.
 //
-// A product has the same bits as that of the whole Plan in one process.
+// On CPUs, a product has the same bits as that of the whole Plan in one process.
 type Part struct {
 	local   *Plan // over the share
 	share   *plan.Share
