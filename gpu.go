@@ -11,6 +11,7 @@ import (
 	"github.com/fmmplan/fmm/exec"
 	"github.com/fmmplan/fmm/exec/replay"
 	"github.com/fmmplan/fmm/plan"
+	"github.com/fmmplan/fmm/plan/trace"
 	"github.com/fmmplan/fmm/plans"
 )
 
@@ -80,12 +81,26 @@ func (e *engine) run(ctx context.Context, body replay.Body) error {
 		return e.runner.Run(ctx, body, e.record)
 	}
 	e.offload.Begin(body)
-	return e.offload.End(e.runner.Run(ctx, e.offload, e.record), e.record)
+	return e.offload.End(e.runner.Run(ctx, e.offload, e.record), e.record, e.Workers())
 }
 
-// GPUTasks counts the tasks of the product that run on each GPU, in the order of their lanes.
-func (p *Plan) GPUTasks() (counts []int) {
-	e := p.engines[0]
+// recordedLanes names the lanes of a record: the workers, and then the GPUs.
+func (e *engine) recordedLanes(workers int) []string {
+	if e.offload == nil {
+		return trace.Workers(workers)
+	}
+	names := trace.Workers(e.Workers())
+	for i := range len(e.devices) {
+		names = append(names, fmt.Sprint(trace.GPU, i))
+	}
+	return names
+}
+
+// gpuTasks counts the tasks that run on each GPU, in the order of their lanes.
+func (e *engine) gpuTasks() (counts []int) {
+	if len(e.devices) == 0 {
+		return nil
+	}
 	tasks := e.ByLane()
 	for _, lane := range slices.Sorted(maps.Keys(e.devices)) {
 		counts = append(counts, len(tasks[lane]))

@@ -38,7 +38,7 @@ func TestGPUPlansBuildAnywhereAndRunOnlyWithCUDA(t *testing.T) {
 		}
 		defer loaded.Close()
 		for _, p := range []*fmm.Plan{built, loaded} {
-			v, tasks := make([]complex128, n), p.GPUTasks()
+			v, tasks := make([]complex128, n), p.Info().GPUTasks
 			err := p.Apply(t.Context(), v, clouds.Normal(n, 1))
 			if memory == 1<<10 {
 				if cpuOnly = p.Info().PredictedSeconds; err != nil || tasks != nil {

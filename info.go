@@ -26,6 +26,8 @@ type Info struct {
 	Workers         int        `json:"workers"`
 	Ranks           int        `json:"ranks"`
 	Tasks           int        `json:"tasks"`
+	// GPUTasks counts those of them on each GPU that has any.
+	GPUTasks []int `json:"gpu_tasks,omitempty"`
 	// Precision is that of the fields. The near field uses float64 wherever it must.
 	Precision string `json:"precision"`
 	// PredictedSeconds and PredictedBytes are for a batch of RHS right-hand sides.
@@ -55,6 +57,7 @@ func (p *Plan) Info() Info {
 		Sources: len(f.Sources), Targets: len(f.TargetPoints()), SeparateTargets: f.Targets != nil,
 		K: [2]float64{real(f.K), imag(f.K)}, Tol: f.Tol, MeasuredError: f.MeasuredError,
 		Dipoles: f.Dipoles, Gradient: f.Gradient, RHS: f.RHS, Workers: f.Workers, Ranks: f.Ranks, Tasks: len(e.Tasks),
+		GPUTasks:  e.gpuTasks(),
 		Precision: "float32", PredictedSeconds: float64(e.Makespan()) / 1e9, PredictedBytes: e.memory.Total(f.RHS),
 		Levels: []LevelInfo{},
 	}

@@ -211,6 +211,11 @@ func (p *Plan) traceOfRanks(e, local *engine, all [][]timing) (*trace.Trace, err
 		for _, name := range trace.Workers(workers) {
 			t.Lanes = append(t.Lanes, fmt.Sprint("rank ", rank, " ", name))
 		}
+		for _, x := range timings {
+			if number, ok := e.devices[e.Slots[x.task].Lane]; ok {
+				t.Lanes[first+x.worker] = fmt.Sprint("rank ", rank, " ", trace.GPU, number)
+			}
+		}
 	}
 	batch := *e
 	batch.program = local.program

@@ -53,9 +53,9 @@ func (p *Plan) RecordedTrace() (*trace.Trace, error) {
 	}
 	workers := min(e.Workers(), runtime.GOMAXPROCS(0))
 	for _, slot := range e.record {
-		workers = max(workers, int(slot.Lane)+1)
+		workers = max(workers, min(int(slot.Lane)+1, e.Workers()))
 	}
-	t.Source, t.Lanes, t.Actual, t.Work = trace.Measured, trace.Workers(workers), slices.Clone(e.record), e.recordedWork()
+	t.Source, t.Lanes, t.Actual, t.Work = trace.Measured, e.recordedLanes(workers), slices.Clone(e.record), e.recordedWork()
 	rhs, in, out := e.program.LastBatch()
 	t.Settings = append(t.Settings, runSettings(e.options, workers, rhs, in, out)...)
 	if rhs != p.file.RHS || in != e.Layout.In || out != e.Layout.Out {
@@ -75,7 +75,7 @@ func LaneNames(m *costmodel.Machine) []string {
 	names := make([]string, len(m.Lanes))
 	for i, lane := range m.Lanes {
 		if names[i] = fmt.Sprintf("worker %d", lane.Index); lane.GPU {
-			names[i] = fmt.Sprintf("gpu %d", lane.Index)
+			names[i] = fmt.Sprint(trace.GPU, lane.Index)
 		}
 		if m.Ranks > 1 {
 			names[i] = fmt.Sprintf("rank %d %s", lane.Rank, names[i])

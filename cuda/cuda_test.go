@@ -114,7 +114,7 @@ func TestProductsAgreeWithTheDirectSum(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := c.build(t, platform(t, 1, 1<<30))
-			if p.GPUTasks() == nil {
+			if p.Info().GPUTasks == nil {
 				t.Error("the GPU has no task")
 			}
 			c.check(t, p, 1)
@@ -125,7 +125,7 @@ func TestProductsAgreeWithTheDirectSum(t *testing.T) {
 func TestPlannedProductsRepeatTheirBits(t *testing.T) {
 	for gpus := 1; gpus <= 2; gpus++ {
 		p := sphere.build(t, platform(t, gpus, 1<<30))
-		if used := p.GPUTasks(); len(used) != gpus {
+		if used := p.Info().GPUTasks; len(used) != gpus {
 			t.Fatalf("%d GPUs have the tasks %v", gpus, used)
 		}
 		sphere.check(t, p, 1)
@@ -139,8 +139,13 @@ func TestPlannedProductsRepeatTheirBits(t *testing.T) {
 				} else if !slices.Equal(v, first) {
 					t.Errorf("%v on %d workers changes the result", schedule, workers)
 				}
-				_, err := p.RecordedTrace()
+				recorded, err := p.RecordedTrace()
 				must(t, err)
+				for i, slot := range recorded.Planned {
+					if recorded.OnGPU(i) != (slot.Lane >= 2) {
+						t.Errorf("task %d of lane %d is recorded on %s", i, slot.Lane, recorded.Lanes[recorded.Actual[i].Lane])
+					}
+				}
 			}
 		}
 	}
@@ -150,7 +155,7 @@ func TestRanksUseTheirGPUs(t *testing.T) {
 	c := sphere
 	c.Ranks = 2
 	whole := c.build(t, platform(t, 2, 1<<30))
-	if used := whole.GPUTasks(); len(used) != 2 {
+	if used := whole.Info().GPUTasks; len(used) != 2 {
 		t.Fatalf("the GPUs have the tasks %v", used)
 	}
 	c.check(t, whole, 1)
@@ -180,6 +185,7 @@ func TestRanksUseTheirGPUs(t *testing.T) {
 }
 
 func TestCalibrationFindsTheGPUs(t *testing.T) {
+	t.Setenv("FMMPLAN_CACHE", t.TempDir())
 	t.Setenv("STANDIN_DEVICES", "2")
 	host, err := fmm.Calibrate(ctx)
 	must(t, err)

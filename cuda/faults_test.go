@@ -75,7 +75,7 @@ func TestWhatDoesNotFitStaysOnTheCPU(t *testing.T) {
 		t.Setenv("STANDIN_MEMORY", fmt.Sprint(int64(memory))) // anything left over from the last plan would not fit either
 		p := sphere.build(t, platform(t, 1, memory))
 		sphere.check(t, p, 3)
-		some[append(p.GPUTasks(), 0)[0]] = true
+		some[append(p.Info().GPUTasks, 0)[0]] = true
 		p.Close()
 	}
 	if len(some) < 3 {

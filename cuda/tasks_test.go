@@ -88,7 +88,7 @@ func TestEveryTaskAnywhere(t *testing.T) {
 	}{
 		{8, false, 1e-5, 2e-5, nil}, {8 + 0.5i, false, 1e-3, 3e-4, uneven(300)}, {-8, true, 1e-13, 1e-11, uneven(300)}, {8 + 0.5i, true, 1e-13, 1e-11, nil},
 	} {
-		t.Run(fmt.Sprint(c.k, c.double), func(t *testing.T) {
+		t.Run(fmt.Sprintf("%s,double=%t", map[bool]string{false: "lossless", true: "damped"}[imag(c.k) > 0], c.double), func(t *testing.T) {
 			problem := plan.Problem{Sources: uneven(400), Targets: c.targets, K: c.k, Tol: 0.1, Dipoles: true, Gradient: true, RHS: 1}
 			file, rng := byHand(t, problem, c.double, c.eps), rand.New(rand.NewPCG(1, 2))
 			cpu := dealt(t, file, func() int32 { return 0 })

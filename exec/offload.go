@@ -118,15 +118,16 @@ func (o *Offload) Begin(inner replay.Body) {
 }
 
 // End waits for the devices, however the run ended, and enters their times in a
-// record. It returns the first error. After a device's, the next product binds anew.
-func (o *Offload) End(run error, record []plan.Slot) error {
+// record, on the lanes from firstLane on. It returns the first error.
+// After a device's, the next product binds anew.
+func (o *Offload) End(run error, record []plan.Slot, firstLane int) error {
 	var err error
-	for _, q := range o.queues {
+	for lane, q := range o.queues {
 		err = cmp.Or(err, q.device.Drain())
 		for i := 0; i < len(q.tasks) && record != nil && run == nil && err == nil; i++ {
 			slot := &record[q.tasks[i]]
 			slot.Start, slot.End, err = q.device.Times(i)
-			slot.Lane, slot.Start, slot.End = q.lane, slot.Start+int64(q.first), slot.End+int64(q.first)
+			slot.Lane, slot.Start, slot.End = int32(firstLane+lane), slot.Start+int64(q.first), slot.End+int64(q.first)
 		}
 	}
 	if err != nil {

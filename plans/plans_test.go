@@ -14,6 +14,7 @@ func TestExamplesHaveTheirMachines(t *testing.T) {
 	}{
 		{"zen3-2core", 0, 2, 0},
 		{"node-64", 0, 64, 0},
+		{"h100", 0, 15, 1},
 		{"averell-1gpu", 0, 15, 1},
 		{"averell-2gpu", 0, 14, 2},
 		{"mirage", 8, 8 * 9, 8 * 3},

@@ -25,6 +25,7 @@ func calibrateCommand() *cobra.Command {
 		Short: "Measure this machine's kernels and write a platform file",
 		Long: `Measure what each kind of work costs on this machine, and write a platform file
 for fmmplan build --platform. Keep the machine otherwise idle meanwhile.
+A program built with CUDA also measures the GPUs and their links.
 
 A build without --platform calibrates by itself on first use, and caches the result.
 A fresh measurement replaces the cached one.`,
@@ -85,13 +86,14 @@ func (f *calibrateFlags) calibrate(ctx context.Context) (platform *costmodel.Pla
 		return nil, err
 	}
 	if topology != nil {
+		topology.Node.Sockets[0].GPUs = append(topology.Node.Sockets[0].GPUs, platform.Node.GPUs()...)
 		platform.Name, platform.Node.Memory, platform.Node.Sockets = topology.Name, topology.Node.Memory, topology.Node.Sockets
 	}
 	platform.Node.Costs = costmodel.UnitCosts(costmodel.Fit(platform.CPUCosts(), samples))
 	return platform, nil
 }
 
-// readSamples gives the work and the measured time of every task in the traces.
+// readSamples gives the work and the measured time of every CPU task in the traces.
 func readSamples(paths []string) ([]costmodel.Sample, error) {
 	var samples []costmodel.Sample
 	for _, path := range paths {
@@ -106,7 +108,9 @@ func readSamples(paths []string) ([]costmodel.Sample, error) {
 			return nil, fmt.Errorf("%s: the trace does not hold the work of its tasks", path)
 		}
 		for i, slot := range t.Actual {
-			samples = append(samples, costmodel.Sample{Work: t.Work[i], Nanos: float64(slot.End - slot.Start)})
+			if !t.OnGPU(i) {
+				samples = append(samples, costmodel.Sample{Work: t.Work[i], Nanos: float64(slot.End - slot.Start)})
+			}
 		}
 	}
 	return samples, nil

@@ -54,6 +54,13 @@ func describe(w io.Writer, info fmm.Info) error {
 	fmt.Fprintf(table, "measured error\t%.1e, in %s\n", info.MeasuredError, info.Precision)
 	fmt.Fprintf(table, "schedule\t%s for %s on %s\n",
 		cli.Count(info.Tasks, "task"), cli.Count(info.Workers, "worker"), cli.Count(max(info.Ranks, 1), "rank"))
+	if n := len(info.GPUTasks); n > 0 {
+		tasks := 0
+		for _, count := range info.GPUTasks {
+			tasks += count
+		}
+		fmt.Fprintf(table, "needs CUDA\tfor %s on %s\n", cli.Count(tasks, "task"), cli.Count(n, "GPU"))
+	}
 	fmt.Fprintf(table, "near pairs\t%d\n", info.NearPairs)
 	fmt.Fprintf(table, "predicted time\t%s\n", spell.Seconds(info.PredictedSeconds))
 	fmt.Fprintf(table, "predicted memory\t%s\n", spell.Bytes(info.PredictedBytes))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fmmplan/fmm/plan"
 )
@@ -47,6 +48,15 @@ type Trace struct {
 	Actual    []plan.Slot // the measured or simulated one; nil if Source is Predicted
 	Work      []plan.Work // for each task; may be nil
 	Transfers []Transfer
+}
+
+// GPU comes before the number in the name of a GPU's lane.
+const GPU = "gpu "
+
+// OnGPU reports whether a task of a measured or simulated trace ran on a GPU.
+func (t *Trace) OnGPU(task int) bool {
+	lane := t.Actual[task].Lane
+	return lane >= 0 && strings.Contains(t.Lanes[lane], GPU)
 }
 
 // Workers gives n lanes their usual names.
