@@ -32,6 +32,7 @@ OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 2 -x LD_LIBR
 grep -q 'rank 1 gpu 1' t.json || fail "the second rank has not used its GPU"
 
 # With only the stub for a driver, a plan for GPUs is refused.
+./fmmplan build points.txt -k 12.5 --platform "$platform" -o a.plan
 mkdir stub
 ln -s "$target/lib/stubs/libcuda.so" stub/libcuda.so.1
 LD_LIBRARY_PATH=stub ./fmmexec apply a.plan u.txt -o w.npy 2>refusal.txt && fail "a product without a driver succeeds"
