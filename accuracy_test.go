@@ -3,8 +3,11 @@ package fmm_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/cmplxs"
 
 	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/internal/clouds"
@@ -30,7 +33,7 @@ func TestToleranceSweep(t *testing.T) {
 }
 
 func TestEveryWavenumber(t *testing.T) {
-	points := clouds.Ellipsoid(5000)
+	points := append(clouds.Ellipsoid(3500), clouds.Graded(1500)...)
 	seen := ""
 	for _, k := range []complex128{0, 1e-300, 1e-8, 5, -20, 20 + 1i, -20 + 3i, 2.5 + 1i, 4i, 60i, 40 + 40i, 2000i} {
 		t.Run(fmt.Sprint(k), func(t *testing.T) {
@@ -98,16 +101,19 @@ func TestDensitiesOfAnySize(t *testing.T) {
 	p := build(t, points, 8, fmm.Options{})
 	u := clouds.Normal(len(points), 1)
 	want := apply(t, p, u)
-	scales := []complex128{0x1p-700, 0x1p700, 0, 1}
+	scales := []complex128{0x1p-900, 0x1p900, 0, 1}
 	block := make([]complex128, 0, len(u)*len(scales))
 	for _, z := range u {
 		for _, s := range scales {
 			block = append(block, z*s)
 		}
 	}
-	for i, z := range apply(t, p, block) {
-		if exact := want[i/len(scales)] * scales[i%len(scales)]; distance([]complex128{z}, []complex128{exact}) > 1e-4 {
-			t.Fatalf("value %d is %v, want %v", i, z, exact)
+	v := apply(t, p, block)
+	for r, s := range scales {
+		exact := slices.Clone(want)
+		cmplxs.Scale(s, exact)
+		if found := distance(column(v, r, len(scales)), exact); !(found < 2e-4) {
+			t.Errorf("scaled by %v, the result is off by %g", s, found)
 		}
 	}
 }

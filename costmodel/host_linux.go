@@ -6,14 +6,19 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sys/unix"
 )
 
-// probe lists the CPUs that the process may run on, and gives the memory's size.
+// probe lists the CPUs that the process may run on, and gives the size of the
+// memory, or the limit of the process's container if that is less.
 func probe() (threads []thread, memory Size) {
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
 		memory = Size(info.Totalram) * Size(info.Unit)
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil && limit < uint64(memory) {
+		memory = Size(limit)
 	}
 	// The main thread's mask: the caller's own thread may have been pinned.
 	var allowed unix.CPUSet

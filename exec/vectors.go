@@ -27,7 +27,7 @@ func (p *Program) findScales() error {
 	}
 	for r := range scalar {
 		_, exp := math.Frexp(max(scalar[r], min(vector[r]/p.layout.Method.Root.Edge, math.MaxFloat64)))
-		p.scales[r] = math.Ldexp(1, -max(-600, min(exp, 600)))
+		p.scales[r] = math.Ldexp(1, -max(-1000, min(exp, 1000)))
 	}
 	return nil
 }
