@@ -170,8 +170,8 @@ func (s *simulation) prepare(p *fmm.Plan) (err error) {
 	if s.platformPath == "" && s.ranks == 0 && s.workers == 0 {
 		return nil
 	}
-	if s.machine.Ranks != info.Ranks {
-		s.problem.Rank = nil
+	if info.Ranks > 1 && s.machine.Ranks != info.Ranks {
+		return fmt.Errorf("the plan's messages are for %d ranks, not %d: give --ranks %[1]d, or build a plan with --ranks %[2]d", info.Ranks, s.machine.Ranks)
 	}
 	*s.options.Pass, err = schedule.HEFT(s.problem, s.machine)
 	return err
