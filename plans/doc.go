@@ -1,3 +1,4 @@
 // Package plans holds example platform files, for fmmplan's --platform flag
-// and for programs that want them built in.
+// and for programs that want them built in. Beside them lie two small plans and
+// a trace in format version 1, which every release must open.
 package plans
