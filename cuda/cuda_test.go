@@ -190,8 +190,10 @@ func TestCalibrationFindsTheGPUs(t *testing.T) {
 	host, err := fmm.Calibrate(ctx)
 	must(t, err)
 	must(t, host.Validate())
+	prior, err := plans.Platform("h100")
+	must(t, err)
 	gpus := host.Node.GPUs()
-	if len(gpus) == 0 || gpus[0].Costs == platform(t, 1, 1).Node.GPUs()[0].Costs || gpus[0].Link.Bandwidth <= 0 || gpus[0].Memory <= 0 {
+	if len(gpus) == 0 || gpus[0].Costs == prior.Node.GPUs()[0].Costs || gpus[0].Link.Bandwidth <= 0 || gpus[0].Memory <= 0 {
 		t.Fatalf("the GPUs are %+v", gpus)
 	}
 	sphere.check(t, sphere.build(t, host), 1)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/fmmplan/fmm"
@@ -93,6 +94,13 @@ func TestEveryTaskAnywhere(t *testing.T) {
 			file, rng := byHand(t, problem, c.double, c.eps), rand.New(rand.NewPCG(1, 2))
 			cpu := dealt(t, file, func() int32 { return 0 })
 			gpus := []*fmm.Plan{dealt(t, file, func() int32 { return 2 }), dealt(t, file, func() int32 { return 1 + rng.Int32N(3) })}
+			stages, err := file.Open()
+			must(t, err)
+			tasks := slices.DeleteFunc(slices.Clone(stages[0].Tasks), func(task plan.Task) bool { return task.Op.OnHost() })
+			t.Run("in the planned memory", func(t *testing.T) {
+				t.Setenv("STANDIN_MEMORY", fmt.Sprint(stages[0].Layout.Footprint(tasks).Total(1)))
+				must(t, gpus[0].Prepare(ctx))
+			})
 			for i, call := range []struct {
 				rhs                                 int
 				charges, dipoles, gradient, adjoint bool
