@@ -14,13 +14,14 @@ const launchShare = 0.1
 type Mix struct {
 	CPU, GPU      plan.Costs
 	Workers, GPUs int
+	NearOnly      bool // the GPUs take no other stage
 }
 
 // Split returns a stage's time on all GPUs together and on all workers together, less that of starting.
 func (m *Mix) Split(l *plan.Layout, whole plan.Task) (onGPUs, onCPUs float64) {
 	work := l.Work(whole, l.Problem.RHS)
 	work[plan.UnitTask] = 0
-	if onGPUs = math.Inf(1); !whole.Op.OnHost() {
+	if onGPUs = math.Inf(1); whole.Op == plan.Near || !whole.Op.OnHost() && !m.NearOnly {
 		onGPUs = m.GPU.Time(&work) / float64(m.GPUs)
 	}
 	return onGPUs, m.CPU.Time(&work) / float64(m.Workers)

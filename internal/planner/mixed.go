@@ -52,48 +52,60 @@ func Costs(machine *costmodel.Machine) plan.Costs {
 	return costs
 }
 
-// scheduleMixed places a layout on a machine with GPUs. It starts with one block of
-// each stage for each GPU, and cuts finer while that pays or memory is short. The
-// workers alone do the product if they are faster.
+// scheduleMixed places a layout on a machine with GPUs. If their memory is short, it also
+// tries them on the near field alone, which needs little. The workers do the whole product if they are faster.
 func scheduleMixed(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, ranks *partition.Division) (plan.Pass, error) {
 	mix := mixOf(machine)
-	var onGPUs, onCPUs, alone float64
+	best, tight, err := scheduleSides(ctx, l, mix, machine, ranks)
+	keep := func(pass plan.Pass) {
+		if err == nil && pass.Makespan() <= best.Makespan() {
+			best = pass
+		}
+	}
+	var pass plan.Pass
+	if mix.NearOnly = true; tight && err == nil {
+		pass, _, err = scheduleSides(ctx, l, mix, machine, ranks)
+		keep(pass)
+	}
+	if err == nil && float64(best.Makespan()) > Nanos(l, &mix.CPU)/float64(mix.Workers) {
+		pass, err = scheduleEven(ctx, l, withGPUMemory(machine, func(int) int64 { return 0 }), ranks)
+		keep(pass)
+	}
+	return best, err
+}
+
+// scheduleSides starts with one block of each stage for each GPU, and cuts finer while that
+// pays. It also reports whether a block that was meant for a GPU ended up on a CPU.
+func scheduleSides(ctx context.Context, l *plan.Layout, mix partition.Mix, machine *costmodel.Machine, ranks *partition.Division,
+) (best plan.Pass, tight bool, err error) {
+	var onGPUs, onCPUs float64
 	for _, whole := range l.Whole() {
-		gpu, cpu := mix.Split(l, whole)
-		if alone += cpu; gpu < cpu {
+		if gpu, cpu := mix.Split(l, whole); gpu < cpu {
 			onGPUs += gpu
 		} else {
 			onCPUs += cpu
 		}
 	}
 	grain := max(finest, min(coarsest, max(onGPUs, onCPUs)/12))
-	var best plan.Pass
 	for pieces := 1; pieces <= mostPieces && ctx.Err() == nil; pieces *= 2 {
 		tasks, onGPU := mix.Blocks(l, grain, pieces, max(0, fillerShare*onGPUs-onCPUs))
 		problem, err := rankedProblem(l, tasks, ranks)
 		if err != nil {
-			return best, err
+			return best, tight, err
 		}
 		for _, t := range problem.Tasks {
 			problem.ForGPU = append(problem.ForGPU, onGPU(t))
 		}
-		pass, tight, err := withinMemory(l, problem, machine)
+		pass, displaced, err := withinMemory(l, problem, machine)
 		if err != nil {
-			return best, err
+			return best, tight, err
 		}
-		if best.Tasks == nil || float64(pass.Makespan()) < 0.995*float64(best.Makespan()) {
-			best = pass
-		} else if !tight {
+		if best.Tasks != nil && float64(pass.Makespan()) > 0.995*float64(best.Makespan()) {
 			break
 		}
+		best, tight = pass, displaced
 	}
-	if float64(best.Makespan()) > alone {
-		pass, err := scheduleEven(ctx, l, withGPUMemory(machine, func(int) int64 { return 0 }), ranks)
-		if err != nil || pass.Makespan() <= best.Makespan() {
-			return pass, err
-		}
-	}
-	return best, ctx.Err()
+	return best, tight, ctx.Err()
 }
 
 // withinMemory schedules a problem so that each GPU holds all that its tasks need. The
