@@ -86,7 +86,10 @@ func (p *Part) Prepare(ctx context.Context) error {
 		return err
 	}
 	defer p.local.leave()
-	return p.group.Agree(ctx, p.local.engines[0].reserve(ctx, p.local.options, 1), callFact(callPrepare))
+	e := p.local.engines[0]
+	err := e.reserve(ctx, p.local.options, 1)
+	shedGarbage(e.Layout.Problem)
+	return p.group.Agree(ctx, err, callFact(callPrepare))
 }
 
 // Apply is [Plan.Apply] for this rank's rows of v and u.
