@@ -21,16 +21,34 @@ type reference struct {
 	want, got Fields
 }
 
+// referenceSources is the most sources that a reference sums at once.
+const referenceSources = 1 << 15
+
 func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, gradient, adjoint bool, samples int) (*reference, error) {
 	from, to := ends(p, adjoint)
 	samples = min(samples, len(to))
 	ref := &reference{rows: sampleRows(samples, len(to)), rhs: rhs, want: newFields(samples*rhs, true, gradient)}
-	sampled := &plan.Problem{Sources: from, K: p.K}
+	sampled := &plan.Problem{K: p.K}
 	for _, row := range ref.rows {
 		sampled.Targets = append(sampled.Targets, to[row])
 	}
-	batch := max(1, min(autoBatch, autoBatchBytes/(64*len(from))))
-	return ref, exec.Direct(ctx, sampled, exec.Call{Out: ref.want, In: in, RHS: rhs, Batch: batch, Conjugate: adjoint})
+	// The sources come in parts, so that a check adds little to a product's memory.
+	part := newFields(samples*rhs, true, gradient)
+	for lo := 0; lo < len(from); lo += referenceSources {
+		hi := min(lo+referenceSources, len(from))
+		rows := func(values []complex128) []complex128 {
+			width := len(values) / len(from)
+			return values[lo*width : hi*width]
+		}
+		sampled.Sources = from[lo:hi]
+		call := exec.Call{Out: part, In: Fields{Scalar: rows(in.Scalar), Vector: rows(in.Vector)}, RHS: rhs, Batch: autoBatch, Conjugate: adjoint}
+		if err := exec.Direct(ctx, sampled, call); err != nil {
+			return nil, err
+		}
+		cmplxs.Add(ref.want.Scalar, part.Scalar)
+		cmplxs.Add(ref.want.Vector, part.Vector)
+	}
+	return ref, nil
 }
 
 // sampleRows draws one row from each of equal ranges of n.

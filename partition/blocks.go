@@ -47,7 +47,9 @@ func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *pla
 		if whole.Rings.Len() > 1 {
 			blocks = max(blocks, parts/float64(4*whole.Rings.Len()))
 		} else {
-			blocks = min(blocks, parts)
+			// Every block reads all the matrices, which should stay a small part of its time.
+			reading := costs[plan.UnitByte] * work[plan.UnitByte]
+			blocks = min(blocks, parts, max(float64(workers), costs.Time(&work)/(2*reading+1)))
 		}
 	}
 	spans := cut(whole.Items, int(math.Round(blocks)), weigher(l, whole, costs))

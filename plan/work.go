@@ -71,6 +71,9 @@ func (l *Layout) Work(t Task, rhs int) Work {
 		links, operators := share*float64(len(lists.LinksOf(t.Items))), float64(offsets.count())
 		if level.Kind == Dense {
 			operators = min(operators, 20+operators/8) * float64(2*level.Order) * level.transferFill() // mirror images share one
+			// The products read matrices by columns, which is slow once they have left the cache.
+			overflow := min(1, operators*m.bytes(level)/cachedMatrixBytes)
+			operators *= 1 + 7*overflow*overflow
 		} else if operators > cachedOperators {
 			links *= 1.5 - 0.5*cachedOperators/operators
 		}
@@ -87,6 +90,9 @@ func (l *Layout) Work(t Task, rhs int) Work {
 // cachedOperators is how many diagonal operators keep a direction in the
 // first-level cache. A top level can have more, which are then half as slow again.
 const cachedOperators = 320
+
+// cachedMatrixBytes is about how much of a dense level's matrices the last cache holds.
+const cachedMatrixBytes = 40 << 20
 
 // transferFill is the mean cost of a compressed dense translation, as a share of a full
 // one. The power is a fit to the factors that package operators finds.
