@@ -2,6 +2,7 @@ package arrayio
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,6 +32,49 @@ func (c census) isData(usual census) bool {
 	return c.words == 0 ||
 		c.cells == usual.cells && c.words < c.cells && c.words <= usual.words+1 ||
 		c.numbers >= max(usual.numbers, 3)
+}
+
+// headsIndex recognises the header that pandas and R write, such as ",0,1,2",
+// by its empty cell above a column that counts the rows from 0 or 1.
+func headsIndex(lines []line, separator byte) bool {
+	if c := takeCensus(lines[0].text, separator); c.words == 0 && strings.Contains(lines[0].text, ".") {
+		return false // values, whose index is missing
+	}
+	var column []string
+	for _, l := range lines {
+		if cells := split(nil, l.text, separator); !l.comment && len(cells) > 0 {
+			column = append(column, cells[0])
+		}
+	}
+	if len(column) < 2 || column[0] != "" {
+		return false
+	}
+	start := 0
+	if column[1] == "1" {
+		start = 1
+	}
+	for i, cell := range column[1:] {
+		if cell != strconv.Itoa(start+i) {
+			return false
+		}
+	}
+	return true
+}
+
+// numbersColumns says if the first row could be the header "0,1,2" that pandas
+// gives three unnamed columns: it is that, and the numbers below are not written so.
+func numbersColumns(rows []line) bool {
+	if len(rows) < 2 || rows[0].text != "0,1,2" {
+		return false
+	}
+	for _, l := range rows[1:] {
+		for _, cell := range split(nil, l.text, ',') {
+			if _, err := strconv.Atoi(cell); err == nil && !l.comment {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // chooseSeparator returns the separator under which the sample is most nearly

@@ -105,11 +105,17 @@ func (r *lineReader) next() (line, error) {
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
+// spacedComplex matches "1 + 2i", as MATLAB and Julia print it, and printf's "1 +2i".
+var spacedComplex = regexp.MustCompile(`((?:^| )[-+]?[\d.]+(?:[eE][-+]?\d+)?) +([-+]) *([\d.]+(?:[eE][-+]?\d+)?[ij])`)
+
 // split appends the cells of text, less any empty ones at the end. A separator
 // of ' ' means any run of spaces and tabs. Quotes and parentheses group.
 func split(cells []string, text string, separator byte) []string {
 	if separator == ' ' && strings.IndexByte(text, '\t') >= 0 {
 		text = strings.ReplaceAll(text, "\t", " ")
+	}
+	if separator == ' ' && (strings.IndexByte(text, 'i') >= 0 || strings.IndexByte(text, 'j') >= 0) {
+		text = spacedComplex.ReplaceAllString(text, "$1$2$3")
 	}
 	for {
 		for text != "" && isBlank(text[0]) && (separator != '\t' || text[0] == ' ') {

@@ -15,8 +15,8 @@ type number struct {
 }
 
 var (
-	// respelling brings Fortran's exponents, Python's j and typeset minus signs to Go's forms.
-	respelling = strings.NewReplacer("D", "e", "d", "e", "j", "i", "J", "i", "−", "-", " + ", "+", " - ", "-")
+	// respelling brings Fortran's exponents, Python's j, Julia's im and typeset minus signs to Go's forms.
+	respelling = strings.NewReplacer("D", "e", "d", "e", "j", "i", "J", "i", "im", "i", "−", "-", " + ", "+", " - ", "-")
 	// thousands matches a cell whose comma might as well group digits.
 	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 )

@@ -50,7 +50,7 @@ func openTable(r io.Reader) (*table, error) {
 	}
 	for len(t.sample) > 0 {
 		l := t.sample[0]
-		if c := takeCensus(l.text, t.separator); !l.comment && c.isData(usual) {
+		if c := takeCensus(l.text, t.separator); !l.comment && c.isData(usual) && !headsIndex(t.sample, t.separator) {
 			_, err := strconv.Atoi(strings.TrimSpace(l.text))
 			if err != nil || t.width < 3 || t.declared.number != 0 {
 				break

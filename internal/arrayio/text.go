@@ -15,6 +15,8 @@ var (
 	namedReal = apart("re|real")
 	namedImag = apart("im|imag|imaginary")
 	indexName = regexp.MustCompile(`^(|id|index|idx|row|node|point)$`)
+
+	coordinateName = regexp.MustCompile(`^[xyz] *([(\[].*)?$`) // not "j_x", which may be a density
 )
 
 func apart(names string) *regexp.Regexp {
@@ -89,6 +91,18 @@ func afterIndex(names []string) []int {
 	return count(1, len(names))
 }
 
+// besideCoordinates drops the columns x, y and z, and an index, so that one
+// file can hold both the points and their charges.
+func besideCoordinates(names []string) []int {
+	coordinates := matching(names, coordinateName)
+	if len(coordinates) != 3 {
+		return nil
+	}
+	return slices.DeleteFunc(count(0, len(names)), func(column int) bool {
+		return slices.Contains(coordinates, column) || column == 0 && indexName.MatchString(names[0])
+	})
+}
+
 func textPoints(r io.Reader) ([][3]float64, error) {
 	t, err := openTable(r)
 	if err != nil {
@@ -97,6 +111,9 @@ func textPoints(r io.Reader) ([][3]float64, error) {
 	columns, _ := t.byHeader(axisColumns, afterIndex)
 	if len(columns) != 3 {
 		return nil, fmt.Errorf("%d columns of values; points need three, or a header that names x, y and z", len(columns))
+	}
+	if len(t.headers) == 0 && numbersColumns(t.sample) {
+		return nil, fmt.Errorf(`line %d: "0,1,2" could be a header or a point; make it x,y,z or 0.0,1.0,2.0`, t.sample[0].number)
 	}
 	values, _, err := t.read(columns, false, MaxPoints, fmt.Sprintf("the limit is %d points", MaxPoints))
 	return view[[3]float64](values), err
@@ -144,7 +161,9 @@ func (t *table) fieldColumns(want Expect) (columns []int, pairs bool, err error)
 		}
 	}
 	columns, _ = t.byHeader(func(names []string) []int {
-		if !want.Vector || len(names) > 4 {
+		if !want.Vector {
+			return besideCoordinates(names)
+		} else if len(names) > 4 {
 			return nil
 		}
 		return axisColumns(names)
