@@ -80,6 +80,25 @@ func TestWholeOperator(t *testing.T) {
 	}
 }
 
+func TestNeutralDensityFromAfar(t *testing.T) {
+	sources := clouds.Sphere(3000)
+	targets := clouds.Transform(clouds.Sphere(1000), [3]float64{1, 1, 1}, [3]float64{0, 20, 0})
+	p := build(t, sources, 0, fmm.Options{Targets: targets})
+	if kinds(p) == "" {
+		t.Error("the plan is a direct sum")
+	}
+	for axis := range 3 {
+		u := make([]complex128, len(sources))
+		for i, y := range sources {
+			u[i] = complex(y[axis], 0)
+		}
+		found := errorsOf(fmm.Fields{Scalar: apply(t, p, u)}, fmm.Fields{Scalar: u}, sources, targets, 0).Scalar
+		if !(found <= 1e-3) {
+			t.Errorf("linear along axis %d: error %g", axis, found)
+		}
+	}
+}
+
 // column extracts one right-hand side.
 func column(values []complex128, r, rhs int) (one []complex128) {
 	for i := r; i < len(values); i += rhs {

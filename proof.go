@@ -54,6 +54,9 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 		t := &pr.trials[i]
 		from, to := ends(pr.problem, t.adjoint)
 		list := densities(from, pr.problem.K, random)
+		if pr.problem.Targets != nil {
+			list = append(list, neutral(from))
+		}
 		if t.reference == nil {
 			all := newFields(len(from)*len(list), !t.dipoles, t.dipoles)
 			for column, d := range list {
@@ -88,6 +91,7 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 type density struct {
 	seed       uint64 // 0 for a wave
 	wavenumber float64
+	offset     complex128 // added to the wave
 }
 
 // densities err in different ways. After the random ones come a constant, whose
@@ -97,12 +101,37 @@ func densities(points [][3]float64, k complex128, random int) (list []density) {
 	for i := range random {
 		list = append(list, density{seed: uint64(i + 1)})
 	}
-	slow := 7 / max(octree.BoundsOf(points).Diameter(), plan.MinExtent)
+	slow := spanning(points)
 	list = append(list, density{}, density{wavenumber: slow})
 	if math.Abs(real(k)) > 2*slow {
 		list = append(list, density{wavenumber: real(k)})
 	}
 	return list
+}
+
+// spanning is the wavenumber of a wave about as long as the cloud.
+func spanning(points [][3]float64) float64 {
+	return 7 / max(octree.BoundsOf(points).Diameter(), plan.MinExtent)
+}
+
+// netCharge is the mean left in a neutral density. Without it a symmetry, as on
+// the axis of a ring, could leave no field to measure an error against.
+const netCharge = 1e-3
+
+// neutral is a smooth density whose charges sum to almost nothing. At low
+// frequency, distant targets see little but the net charge of any other.
+func neutral(points [][3]float64) density {
+	d := density{wavenumber: spanning(points)}
+	var sum complex128
+	for _, p := range points {
+		sum += d.wave(p, points[0])
+	}
+	d.offset = netCharge - sum/complex(float64(len(points)), 0)
+	return d
+}
+
+func (d density) wave(p, origin [3]float64) complex128 {
+	return d.offset + cmplx.Rect(1, d.wavenumber*(0.48*(p[0]-origin[0])+0.6*(p[1]-origin[1])+0.64*(p[2]-origin[2])))
 }
 
 // fill writes the density into one of the rhs columns of f, which has only one part.
@@ -113,7 +142,7 @@ func (d density) fill(f Fields, points [][3]float64, column, rhs int) {
 	}
 	rng, origin := rand.New(rand.NewPCG(d.seed, 5)), points[0]
 	for i, p := range points {
-		wave := cmplx.Rect(1, d.wavenumber*(0.48*(p[0]-origin[0])+0.6*(p[1]-origin[1])+0.64*(p[2]-origin[2])))
+		wave := d.wave(p, origin)
 		for c := range components {
 			z := wave * complex(1, float64(c))
 			if d.seed != 0 {
