@@ -32,7 +32,7 @@ func angles(flag, text string) ([]float64, error) {
 	}
 	list := make([]float64, int(math.Floor(steps+1e-6))+1)
 	for i := range list {
-		list[i] = math.Round((from+float64(i)*step)*1e9) / 1e9 // 0.3, not 0.30000000000000004
+		list[i] = math.Round((from+float64(i)*step)*1e9)/1e9 + 0 // 0.3, not 0.30000000000000004; 0, not -0
 	}
 	return list, nil
 }

@@ -7,7 +7,6 @@ import (
 	"math/cmplx"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -171,8 +170,8 @@ func TestFailuresKeepTheOutput(t *testing.T) {
 }
 
 func TestAngles(t *testing.T) {
-	for text, want := range map[string][]float64{"7": {7}, "0:0.3:0.1": {0, 0.1, 0.2, 0.3}, "10:-1:-5": {10, 5, 0}, "4:4:0": {4}} {
-		if got, err := angles("phi", text); err != nil || !slices.Equal(got, want) {
+	for text, want := range map[string][]float64{"7": {7}, "0:0.3:0.1": {0, 0.1, 0.2, 0.3}, "10:-1:-5": {10, 5, 0}, "4:4:0": {4}, "0.3:0:-0.1": {0.3, 0.2, 0.1, 0}} {
+		if got, err := angles("phi", text); err != nil || fmt.Sprint(got) != fmt.Sprint(want) { // tells -0 from 0
 			t.Errorf("%s gives %v, %v", text, got, err)
 		}
 	}
