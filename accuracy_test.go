@@ -72,6 +72,21 @@ func TestEveryCloud(t *testing.T) {
 	}
 }
 
+// Where j1(k) = 0, the field of a linear density on the unit sphere all but cancels.
+func TestLinearDensityAtAResonance(t *testing.T) {
+	points := clouds.Sphere(20000)
+	u := make([]complex128, len(points))
+	for i, p := range points {
+		u[i] = complex(p[0], 0)
+	}
+	for _, k := range []complex128{4.4934, 7.7253, -11} {
+		v := apply(t, build(t, points, k, fmm.Options{Tol: 1e-2, Platform: examplePlatform}), u)
+		if found := errorsOf(fmm.Fields{Scalar: v}, fmm.Fields{Scalar: u}, points, points, k).Scalar; !(found <= 1e-2) {
+			t.Errorf("k = %v: error %g", k, found)
+		}
+	}
+}
+
 func TestFewPoints(t *testing.T) {
 	for _, points := range [][][3]float64{
 		{{1, 2, 3}},

@@ -55,7 +55,11 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 		from, to := ends(pr.problem, t.adjoint)
 		list := densities(from, pr.problem.K, random)
 		if pr.problem.Targets != nil {
-			list = append(list, neutral(from))
+			list = append(list, neutral(from, spanning(from), netCharge))
+		} else if slow := spanning(from); math.Abs(real(pr.problem.K)) > slow {
+			// A wave far longer than the body, less its mean, is linear. Its field all but
+			// vanishes at resonances where the constant's does not.
+			list = append(list, neutral(from, slow/1e3, 0))
 		}
 		if t.reference == nil {
 			all := newFields(len(from)*len(list), !t.dipoles, t.dipoles)
@@ -118,15 +122,15 @@ func spanning(points [][3]float64) float64 {
 // the axis of a ring, could leave no field to measure an error against.
 const netCharge = 1e-3
 
-// neutral is a smooth density whose charges sum to almost nothing. At low
-// frequency, distant targets see little but the net charge of any other.
-func neutral(points [][3]float64) density {
-	d := density{wavenumber: spanning(points)}
+// neutral is a wave shifted to a given mean. At low frequency, distant targets see
+// little but the net charge of any other density.
+func neutral(points [][3]float64, wavenumber float64, mean complex128) density {
+	d := density{wavenumber: wavenumber}
 	var sum complex128
 	for _, p := range points {
 		sum += d.wave(p, points[0])
 	}
-	d.offset = netCharge - sum/complex(float64(len(points)), 0)
+	d.offset = mean - sum/complex(float64(len(points)), 0)
 	return d
 }
 
