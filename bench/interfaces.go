@@ -27,6 +27,7 @@ type frontEnd interface {
 func interfacesCommand() *cobra.Command {
 	var s selection
 	var python string
+	var plain bool
 	cmd := &cobra.Command{
 		Use:   "interfaces [WORKLOAD | CLOUD | FILE]...",
 		Short: "Planning, loading and every kind of product through Go, the commands, C and Python",
@@ -34,7 +35,7 @@ func interfacesCommand() *cobra.Command {
 Python, and the commands' files and stream. Every output must have the bits of
 Go's, whose error is measured. Run it in the source tree: it builds what it times,
 and needs make, a C compiler and a Python with NumPy.`,
-		Example: "  go run ./bench interfaces torus --points 3000000",
+		Example: "  go run ./bench interfaces torus --points 3000000 --plain",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			workloads, err := s.workloads(names, "torus")
 			if err != nil {
@@ -50,8 +51,12 @@ and needs make, a C compiler and a Python with NumPy.`,
 			if err != nil {
 				return err
 			}
+			operators := len(features)
+			if plain {
+				operators = 1
+			}
 			for _, w := range workloads {
-				if err := shop.compare(cmd.Context(), cmd.OutOrStdout(), w, ends); err != nil {
+				if err := shop.compare(cmd.Context(), cmd.OutOrStdout(), w, operators, ends); err != nil {
 					return err
 				}
 			}
@@ -60,6 +65,7 @@ and needs make, a C compiler and a Python with NumPy.`,
 	}
 	s.register(cmd.Flags())
 	cmd.Flags().StringVar(&python, "python", "python3", "the Python `PROGRAM`")
+	cmd.Flags().BoolVar(&plain, "plain", false, "time only the plain product, as for very large clouds")
 	return cmd
 }
 
@@ -70,12 +76,12 @@ type comparison struct {
 	err     string
 }
 
-func (shop workshop) compare(ctx context.Context, out io.Writer, w workload, ends []frontEnd) error {
+func (shop workshop) compare(ctx context.Context, out io.Writer, w workload, operators int, ends []frontEnd) error {
 	if err := shop.lay(ctx, &w); err != nil {
 		return err
 	}
 	var rows []comparison
-	for _, feature := range features {
+	for _, feature := range features[:operators] {
 		w.operator = feature.operator
 		more, err := shop.compareOperator(ctx, w, ends)
 		if err != nil {
