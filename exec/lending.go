@@ -16,7 +16,7 @@ const (
 	// maxBerths bounds the parcels that a rank has borrowed or asked for at once.
 	maxBerths = 512
 	// keptBytes bounds the geometry that a rank keeps of one partner's parcels.
-	keptBytes = 64 << 20
+	keptBytes = 16 << 20
 )
 
 // lending balances the near field between ranks while a batch runs.

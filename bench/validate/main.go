@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -39,7 +38,7 @@ type trial struct {
 }
 
 func main() {
-	debug.SetGCPercent(10) // as fmmsolve does
+	cli.CollectOften() // as fmmsolve does
 	var data, plot, platform string
 	var names []string
 	for _, t := range trials {

@@ -3,18 +3,13 @@
 package main
 
 import (
-	"os"
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
 
 	"github.com/fmmplan/fmm/internal/cli"
 )
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(10) // the heap is a few large arrays without pointers, so collecting is cheap
-	}
+	cli.CollectOften()
 	cli.Main(newRoot())
 }
 
