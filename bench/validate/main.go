@@ -19,6 +19,7 @@ import (
 	"github.com/fmmplan/fmm/costmodel"
 	"github.com/fmmplan/fmm/internal/atomicfile"
 	"github.com/fmmplan/fmm/internal/cli"
+	"github.com/fmmplan/fmm/internal/peak"
 	"github.com/fmmplan/fmm/internal/spell"
 )
 
@@ -96,12 +97,12 @@ func (t trial) measure(cmd *cobra.Command, data, plot string, options bem.Option
 		return false, err
 	}
 	progress.Stop()
-	r, peak := o.report, peakBytes()
+	r, bytes := o.report, peak.Own()
 	fmt.Fprintf(cmd.OutOrStdout(), "%s: %.3f / %.3f %s, limit %g\n", t.name, o.scores[0], o.scores[1], t.unit, t.limit)
 	fmt.Fprintf(cmd.OutOrStdout(), "  %s, %d unknowns, %d points, %d solved, %d iterations, %d products, residual %.2g\n",
 		r.Formulation, r.Unknowns, r.Points, r.Solved, r.Iterations, r.Products, r.Residual)
 	fmt.Fprintf(cmd.OutOrStdout(), "  %.1f s, %.1f CPU s; the process's peak so far is %s, %.2f kB an unknown\n",
-		time.Since(start).Seconds(), cpuSeconds()-before, spell.Bytes(peak), float64(peak)/1e3/float64(r.Unknowns))
+		time.Since(start).Seconds(), cpuSeconds()-before, spell.Bytes(bytes), float64(bytes)/1e3/float64(r.Unknowns))
 	if plot != "" {
 		format, err := chart.Format(plot)
 		if err != nil {
