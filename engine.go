@@ -103,6 +103,11 @@ func (e *engine) prepare(ctx context.Context, options RunOptions, rhs int) (err 
 // Workers implements exec.Runner.
 func (e *engine) Workers() int { return e.runner.Workers() }
 
+// Each implements exec.Runner.
+func (e *engine) Each(ctx context.Context, body replay.Body, n int) error {
+	return e.runner.Each(ctx, body, n)
+}
+
 // Replay implements exec.Runner.
 func (e *engine) Replay(ctx context.Context, p *exec.Program) error {
 	if e.exchange != nil {

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/fmmplan/fmm/exec/replay"
 	"github.com/fmmplan/fmm/internal/octree"
 	"github.com/fmmplan/fmm/internal/parallel"
 	"github.com/fmmplan/fmm/plan"
@@ -35,15 +36,23 @@ type forkJoin int
 
 func (f forkJoin) Workers() int { return int(f) }
 
+func (f forkJoin) Each(ctx context.Context, body replay.Body, n int) error {
+	return f.each(ctx, n, func(worker, i int) { _ = body.Do(worker, i) }) // a scan cannot fail
+}
+
+func (f forkJoin) each(ctx context.Context, n int, do func(worker, i int)) error {
+	var claimed atomic.Int64
+	return parallel.For(ctx, int(f), func(worker int) {
+		for i := int(claimed.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(claimed.Add(1)) - 1 {
+			do(worker, i)
+		}
+	})
+}
+
 func (f forkJoin) Replay(ctx context.Context, p *Program) error {
 	last := len(p.tasks) - 1
 	p.load(p.tasks[0].Items)
-	var claimed atomic.Int64
-	err := parallel.For(ctx, int(f), func(worker int) {
-		for task := claimed.Add(1); task < int64(last) && ctx.Err() == nil; task = claimed.Add(1) {
-			p.workers[worker].near(p.tasks[task].Items)
-		}
-	})
+	err := f.each(ctx, last-1, func(worker, i int) { p.workers[worker].near(p.tasks[1+i].Items) })
 	if err == nil {
 		p.store(p.tasks[last].Items)
 	}

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/fmmplan/fmm/exec/replay"
 	"github.com/fmmplan/fmm/internal/octree"
 	"github.com/fmmplan/fmm/kernels"
 	"github.com/fmmplan/fmm/plan"
@@ -47,6 +48,7 @@ type Program struct {
 	nearSums, farSums planes
 	workers           []*worker
 	offload           *Offload // set if devices run some of the tasks
+	scan              scan
 
 	batch
 }
@@ -161,6 +163,8 @@ func (p *Program) Reserve(workers, rhs, in, out int) error {
 type Runner interface {
 	Workers() int
 	Replay(ctx context.Context, p *Program) error
+	// Each calls body for each number below n, in any order.
+	Each(ctx context.Context, body replay.Body, n int) error
 }
 
 // Apply computes a call in batches of even size. It leaves the output untouched
@@ -181,7 +185,7 @@ func (p *Program) Apply(ctx context.Context, runner Runner, call Call) error {
 	defer func() { b.call = Call{} }()
 
 	size := call.BatchSize()
-	err := p.findScales()
+	err := p.findScales(ctx, runner)
 	if err == nil {
 		err = p.Reserve(runner.Workers(), size, b.in, b.out)
 	}

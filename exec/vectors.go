@@ -1,11 +1,7 @@
 package exec
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"slices"
-	"unsafe"
 
 	"github.com/fmmplan/fmm/plan"
 )
@@ -13,56 +9,6 @@ import (
 // pointChunk is how many points move at once, so that all the columns of their
 // rows in the user's arrays are used while those rows are in cache.
 const pointChunk = 256
-
-// findScales picks for each right-hand side the power of two that brings its
-// largest strength to about 1, and refuses values that are not finite.
-func (p *Program) findScales() error {
-	call := &p.call
-	p.scales = slices.Grow(p.scales[:0], 2*call.RHS)[:2*call.RHS]
-	scalar, vector := p.scales[:call.RHS], p.scales[call.RHS:]
-	if bits := unsafe.Slice((*uint64)(unsafe.Pointer(&p.scales[0])), len(p.scales)); call.Largest != nil {
-		copy(bits, call.Largest)
-	} else if err := Largest(bits, call.In); err != nil {
-		return err
-	}
-	for r := range scalar {
-		_, exp := math.Frexp(max(scalar[r], min(vector[r]/p.layout.Method.Root.Edge, math.MaxFloat64)))
-		p.scales[r] = math.Ldexp(1, -max(-1000, min(exp, 1000)))
-	}
-	return nil
-}
-
-// Largest finds the bits of the largest scalar in each right-hand side, and then
-// those of the largest component of a vector. It refuses values that are not finite.
-func Largest(bits []uint64, in Fields) error {
-	return cmp.Or(largest(bits[:len(bits)/2], in.Scalar, 1), largest(bits[len(bits)/2:], in.Vector, 3))
-}
-
-// largest bounds the parts in each column of values to within a factor of two.
-// It compares bits, which order magnitudes and put NaN above all.
-func largest(top []uint64, values []complex128, components int) error {
-	size := func(z complex128) uint64 { return max(math.Float64bits(real(z))<<1, math.Float64bits(imag(z))<<1) >> 1 }
-	clear(top)
-	for lo := 0; lo < len(values); lo += pointChunk * len(top) {
-		chunk := values[lo:min(lo+pointChunk*len(top), len(values))]
-		for r, most := range top {
-			for i := r; i < len(chunk); i += len(top) {
-				most = max(most, size(chunk[i]))
-			}
-			top[r] = most
-		}
-	}
-	if infinity := math.Float64bits(math.Inf(1)); slices.Max(top) >= infinity {
-		i := slices.IndexFunc(values, func(z complex128) bool { return size(z) >= infinity })
-		what := "value"
-		if components > 1 {
-			what = "vector"
-		}
-		return fmt.Errorf("the input %s at point %d of right-hand side %d is not finite: %v",
-			what, i/len(top)/components, i%len(top), values[i])
-	}
-	return nil
-}
 
 // column is one component of one right-hand side in a user's array.
 type column struct {

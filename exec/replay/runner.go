@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,13 +69,15 @@ type Runner struct {
 	enders  []func(task int) // for each worker, what it gives to a Poller
 
 	// Written only while the gate is shut and empty.
-	active int // the workers that policy was made for
-	policy policy
-	body   Body
-	cancel <-chan struct{}
-	record []plan.Slot
-	start  time.Duration
-	_      pad
+	active  int // the workers that planned was made for
+	planned policy
+	loose   counter
+	policy  policy // of the run under way: one of those two
+	body    Body
+	cancel  <-chan struct{}
+	record  []plan.Slot
+	start   time.Duration
+	_       pad
 
 	stopped atomic.Bool
 	err     error // written by whoever sets stopped
@@ -128,11 +131,11 @@ func (r *Runner) fit() {
 	}
 	switch r.cfg.Schedule {
 	case Dynamic:
-		r.policy = newDynamic(slots, r.graph, n)
+		r.planned = newDynamic(slots, r.graph, n)
 	case Steal:
-		r.policy = newSteal(slots, r.graph, n)
+		r.planned = newSteal(slots, r.graph, n)
 	default:
-		r.policy = newStatic(slots, r.graph, n, r.cfg.Pending)
+		r.planned = newStatic(slots, r.graph, n, r.cfg.Pending)
 	}
 }
 
@@ -143,9 +146,14 @@ func (r *Runner) fit() {
 // Run returns only when no task is running, keeps no reference to its
 // arguments, and can then be called again. Concurrent calls take turns. It
 // allocates only if GOMAXPROCS has changed the number of workers.
-func (r *Runner) Run(ctx context.Context, body Body, record []plan.Slot) (err error) {
+func (r *Runner) Run(ctx context.Context, body Body, record []plan.Slot) error {
 	r.turn.Lock()
 	defer r.turn.Unlock()
+	return r.run(ctx, nil, body, record)
+}
+
+// run hands out tasks by a policy, or if that is nil by the pass's.
+func (r *Runner) run(ctx context.Context, by policy, body Body, record []plan.Slot) (err error) {
 	switch {
 	case r.closed.Load():
 		return ErrClosed
@@ -164,6 +172,7 @@ func (r *Runner) Run(ctx context.Context, body Body, record []plan.Slot) (err er
 		defer before.restore()
 	}
 	r.fit()
+	r.policy = cmp.Or(by, r.planned)
 	r.policy.reset()
 	r.body, r.cancel, r.record = body, ctx.Done(), record
 	if record != nil {
@@ -251,7 +260,7 @@ func (r *Runner) work(worker int) {
 			r.stop(&PanicError{Value: recover(), Stack: debug.Stack()})
 		}
 	}()
-	if r.cfg.Pending {
+	if r.cfg.Pending && r.policy == r.planned {
 		if err := r.poll(worker, r.body.(Poller)); err != nil {
 			r.stop(err)
 		}
