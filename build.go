@@ -49,6 +49,9 @@ const (
 	safeShare = 0.5
 	// attempts is how many methods are tried before the direct sum.
 	attempts = 6
+	// leanAbove is the memory from which a plan for one rank is proved without its whole
+	// product, as those for several always are. A smaller one keeps the tables of its proof.
+	leanAbove = 2 << 30
 )
 
 // Build plans the product for these points and the wavenumber k, whose imaginary
@@ -84,7 +87,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 		if err != nil {
 			return nil, err
 		}
-		found, err := proof.measure(ctx, p, b.progress)
+		found, err := proof.measure(ctx, p, p.file.Ranks > 1 || p.engines[0].memory.Total(1) > leanAbove, b.progress)
 		if err == nil && found <= safeShare*problem.Tol {
 			p.file.MeasuredError = proof.worst
 			return p, p.place() // the proof has run on the CPU, so the plan is the same with or without GPUs
@@ -112,11 +115,12 @@ type builder struct {
 	platform []byte
 	machine  *costmodel.Machine
 	shares   []float64
+	assumed  bool // no platform was named, so this machine stands for each rank's
 	progress func(stage string, done, total int)
 }
 
 func newBuilder(ctx context.Context, opt Options) (*builder, error) {
-	b := &builder{progress: opt.Progress}
+	b := &builder{progress: opt.Progress, assumed: opt.Platform == nil}
 	if b.progress == nil {
 		b.progress = func(string, int, int) {}
 	}
@@ -162,6 +166,9 @@ func (b *builder) evenRanks(platform *costmodel.Platform, shares []float64) (err
 func (b *builder) memory() (bytes int64) {
 	for rank := range b.machine.Ranks {
 		bytes += b.machine.Spaces[b.machine.HostSpace(rank)].Bytes
+	}
+	if b.assumed { // the ranks may each get a machine like this one
+		return bytes * int64(b.machine.Ranks)
 	}
 	return bytes
 }

@@ -36,10 +36,11 @@ func (p *Plan) Check(ctx context.Context, out, in Fields, samples int, adjoint b
 	if err != nil {
 		return Errors{}, err
 	}
-	ref, err := newReference(ctx, &p.file.Problem, in, rhs, out.Vector != nil, adjoint, samples)
+	from, _ := ends(&p.file.Problem, adjoint)
+	ref, err := newReference(ctx, &p.file.Problem, func(lo, hi int) Fields { return rowsOf(in, len(from), lo, hi) }, rhs, out.Vector != nil, adjoint, samples)
 	if err != nil {
 		return Errors{}, err
 	}
-	ref.keep(out, 0, rhs)
+	ref.got = sample(out, ref.rows, rhs)
 	return ref.errors(0), nil
 }

@@ -43,7 +43,8 @@ func newProof(p *plan.Problem) *proof {
 
 // measure returns the worst relative error of p, which is NaN if a result is. It
 // leaves in pr.worst the same without the margin for unlucky densities.
-func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int, int)) (bound float64, err error) {
+// A lean proof computes the product only where it is compared.
+func (pr *proof) measure(ctx context.Context, p *Plan, lean bool, progress func(string, int, int)) (bound float64, err error) {
 	random := 1
 	if pr.problem.Targets != nil {
 		random = 3
@@ -52,7 +53,7 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 	for i := range pr.trials {
 		progress("proving the accuracy", i, len(pr.trials))
 		t := &pr.trials[i]
-		from, to := ends(pr.problem, t.adjoint)
+		from, _ := ends(pr.problem, t.adjoint)
 		list := densities(from, pr.problem.K, random)
 		if pr.problem.Targets != nil {
 			list = append(list, neutral(from, spanning(from), netCharge))
@@ -62,23 +63,13 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 			list = append(list, neutral(from, slow/1e3, 0))
 		}
 		if t.reference == nil {
-			all := newFields(len(from)*len(list), !t.dipoles, t.dipoles)
-			for column, d := range list {
-				d.fill(all, from, column, len(list))
-			}
 			samples := max(256, min(2048, 2e8/len(from)))
-			if t.reference, err = newReference(ctx, pr.problem, all, len(list), t.gradient, t.adjoint, samples); err != nil {
+			if t.reference, err = newReference(ctx, pr.problem, t.together(list, from), len(list), t.gradient, t.adjoint, samples); err != nil {
 				return 0, err
 			}
 		}
-		// One at a time, so that planning needs no more memory than a product.
-		in, out := newFields(len(from), !t.dipoles, t.dipoles), newFields(len(to), true, t.gradient)
-		for column, d := range list {
-			d.fill(in, from, 0, 1)
-			if err := p.apply(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint}); err != nil {
-				return 0, err
-			}
-			t.reference.keep(out, column, 1)
+		if err := t.try(ctx, p, list, lean); err != nil {
+			return 0, err
 		}
 		// A few very close pairs can make up nearly all of the norm. The tolerance
 		// must also hold without them, or it would fail for a sample that misses them.
@@ -89,6 +80,50 @@ func (pr *proof) measure(ctx context.Context, p *Plan, progress func(string, int
 		}
 	}
 	return bound, nil
+}
+
+// together returns the densities side by side, part after part.
+func (t *trial) together(list []density, points [][3]float64) func(lo, hi int) Fields {
+	room := min(referenceSources, len(points))
+	all := newFields(room*len(list), !t.dipoles, t.dipoles)
+	var fillers []filler
+	for _, d := range list {
+		fillers = append(fillers, d.over(points))
+	}
+	return func(lo, hi int) Fields {
+		for column, fill := range fillers {
+			fill(all, points[lo:hi], column, len(list))
+		}
+		return rowsOf(all, room, 0, hi-lo)
+	}
+}
+
+// try gives the reference the results of p. It takes one density at a time, to save memory.
+func (t *trial) try(ctx context.Context, p *Plan, list []density, lean bool) error {
+	from, to := ends(&p.file.Problem, t.adjoint)
+	rows, outputs, product := t.reference.rows, len(to), p.apply
+	if lean {
+		shedGarbage(&p.file.Problem)
+		probe, err := exec.NewProbe(ctx, p.engine(t.adjoint).Layout.Probe(rows))
+		if err != nil {
+			return err
+		}
+		defer probe.Close()
+		outputs, product = len(rows), probe.Apply
+	}
+	in, out := newFields(len(from), !t.dipoles, t.dipoles), newFields(outputs, true, t.gradient)
+	for column, d := range list {
+		d.over(from)(in, from, 0, 1)
+		if err := product(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint}); err != nil {
+			return err
+		}
+		if lean {
+			t.reference.keep(out, column)
+		} else {
+			t.reference.keep(sample(out, rows, 1), column)
+		}
+	}
+	return nil
 }
 
 // density is a right-hand side for a proof: random, or a plane wave.
@@ -138,21 +173,26 @@ func (d density) wave(p, origin [3]float64) complex128 {
 	return d.offset + cmplx.Rect(1, d.wavenumber*(0.48*(p[0]-origin[0])+0.6*(p[1]-origin[1])+0.64*(p[2]-origin[2])))
 }
 
-// fill writes the density into one of the rhs columns of f, which has only one part.
-func (d density) fill(f Fields, points [][3]float64, column, rhs int) {
-	values, components := f.Scalar, 1
-	if f.Vector != nil {
-		values, components = f.Vector, 3
-	}
-	rng, origin := rand.New(rand.NewPCG(d.seed, 5)), points[0]
-	for i, p := range points {
-		wave := d.wave(p, origin)
-		for c := range components {
-			z := wave * complex(1, float64(c))
-			if d.seed != 0 {
-				z = complex(rng.NormFloat64(), rng.NormFloat64())
+// A filler writes a density at the next points into one of the rhs columns of f, which has only one part.
+type filler func(f Fields, points [][3]float64, column, rhs int)
+
+// over returns the filler that begins at the first point of a cloud.
+func (d density) over(cloud [][3]float64) filler {
+	rng, origin := rand.New(rand.NewPCG(d.seed, 5)), cloud[0]
+	return func(f Fields, points [][3]float64, column, rhs int) {
+		values, components := f.Scalar, 1
+		if f.Vector != nil {
+			values, components = f.Vector, 3
+		}
+		for i, p := range points {
+			wave := d.wave(p, origin)
+			for c := range components {
+				z := wave * complex(1, float64(c))
+				if d.seed != 0 {
+					z = complex(rng.NormFloat64(), rng.NormFloat64())
+				}
+				values[(i*components+c)*rhs+column] = z
 			}
-			values[(i*components+c)*rhs+column] = z
 		}
 	}
 }

@@ -24,7 +24,8 @@ type reference struct {
 // referenceSources is the most sources that a reference sums at once.
 const referenceSources = 1 << 15
 
-func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, gradient, adjoint bool, samples int) (*reference, error) {
+// newReference sums an input that it asks for in parts, in rising order.
+func newReference(ctx context.Context, p *plan.Problem, in func(lo, hi int) Fields, rhs int, gradient, adjoint bool, samples int) (*reference, error) {
 	from, to := ends(p, adjoint)
 	samples = min(samples, len(to))
 	ref := &reference{rows: sampleRows(samples, len(to)), rhs: rhs, want: newFields(samples*rhs, true, gradient)}
@@ -36,12 +37,8 @@ func newReference(ctx context.Context, p *plan.Problem, in Fields, rhs int, grad
 	part := newFields(samples*rhs, true, gradient)
 	for lo := 0; lo < len(from); lo += referenceSources {
 		hi := min(lo+referenceSources, len(from))
-		rows := func(values []complex128) []complex128 {
-			width := len(values) / len(from)
-			return values[lo*width : hi*width]
-		}
 		sampled.Sources = from[lo:hi]
-		call := exec.Call{Out: part, In: Fields{Scalar: rows(in.Scalar), Vector: rows(in.Vector)}, RHS: rhs, Batch: autoBatch, Conjugate: adjoint}
+		call := exec.Call{Out: part, In: in(lo, hi), RHS: rhs, Batch: autoBatch, Conjugate: adjoint}
 		if err := exec.Direct(ctx, sampled, call); err != nil {
 			return nil, err
 		}
@@ -61,18 +58,32 @@ func sampleRows(samples, n int) (rows []int) {
 	return rows
 }
 
-// keep samples a result that holds so many right-hand sides from the first on.
-func (r *reference) keep(out Fields, first, rhs int) {
-	sample := func(kept *[]complex128, values []complex128, components int) {
-		if values != nil && *kept == nil {
-			*kept = make([]complex128, len(r.rows)*components*r.rhs)
-		}
-		for i := 0; i < len(r.rows)*components && values != nil; i++ {
-			copy((*kept)[i*r.rhs+first:][:rhs], values[(r.rows[i/components]*components+i%components)*rhs:])
-		}
+// rowsOf views some of the n rows of f.
+func rowsOf(f Fields, n, lo, hi int) Fields {
+	rows := func(values []complex128) []complex128 { return values[lo*(len(values)/n) : hi*(len(values)/n)] }
+	return Fields{Scalar: rows(f.Scalar), Vector: rows(f.Vector)}
+}
+
+// sample returns some rows of a result with so many right-hand sides.
+func sample(out Fields, rows []int, rhs int) Fields {
+	sampled := newFields(len(rows)*rhs, out.Scalar != nil, out.Vector != nil)
+	for i, row := range rows {
+		copyRow(sampled, i, out, row, rhs)
 	}
-	sample(&r.got.Scalar, out.Scalar, 1)
-	sample(&r.got.Vector, out.Vector, 3)
+	return sampled
+}
+
+// keep takes the sampled result of one right-hand side.
+func (r *reference) keep(sampled Fields, column int) {
+	if r.got.Scalar == nil {
+		r.got = newFields(len(r.rows)*r.rhs, true, sampled.Vector != nil)
+	}
+	for i, z := range sampled.Scalar {
+		r.got.Scalar[i*r.rhs+column] = z
+	}
+	for i, z := range sampled.Vector {
+		r.got.Vector[i*r.rhs+column] = z
+	}
 }
 
 // errors measures what was kept. With trim above 0 it leaves out that share of

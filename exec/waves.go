@@ -17,6 +17,7 @@ type waveTables[T kernels.Float] struct {
 	rings  []T           // to the parent's rings
 	around []T           // to the parent's azimuths
 	table  []T           // translations
+	first  int32         // the ring at which table starts
 	rows   []kernels.Row // of each target box
 	terms  []kernels.Term
 }
@@ -52,16 +53,31 @@ func (l *level[T]) bindWaveLinks(ctx context.Context, a *arena) error {
 	for i, link := range l.Links {
 		t.terms[i] = kernels.Term{At: uint32(link.Source) * cells, Op: uint32(link.Offset)}
 	}
-	if t.table = allocate[T](a, operators.TranslationSize(l.order, len(l.Offsets))); a.err != nil {
+	if l.translated.Len() == 0 {
+		return nil
+	}
+	if t.table = allocate[T](a, l.order*l.ringValues()); a.err != nil {
 		return a.err
 	}
-	return operators.Translations(ctx, t.table, t.grid, int(l.translated.Lo), int(l.translated.Hi), l.kappa, l.Offsets, l.rho)
+	return l.fillTable(ctx, l.translated)
+}
+
+// ringValues is the size of one ring of the translation table.
+func (l *level[T]) ringValues() int {
+	return operators.TranslationSize(l.order, len(l.Offsets)) / l.order
+}
+
+// fillTable computes some rings of the translation table.
+func (l *level[T]) fillTable(ctx context.Context, rings plan.Span) error {
+	table := l.waves.table[int(rings.Lo-l.waves.first)*l.ringValues():]
+	return operators.Translations(ctx, table, l.waves.grid, int(rings.Lo), int(rings.Hi), l.kappa, l.Offsets, l.rho)
 }
 
 func (w *boxWorker[T]) translateWaves(l *level[T], t plan.Task) {
+	skipped := int(l.waves.first) * l.order
 	w.translation = kernels.Translation[T]{
-		Dst: l.incoming.data, Src: l.outgoing.data, Ops: l.waves.table, NumOps: len(l.Offsets),
-		From: int(t.Rings.Lo) * l.order, To: int(t.Rings.Hi) * l.order,
+		Dst: l.incoming.data[skipped*kernels.Cell:], Src: l.outgoing.data[skipped*kernels.Cell:], Ops: l.waves.table, NumOps: len(l.Offsets),
+		From: int(t.Rings.Lo)*l.order - skipped, To: int(t.Rings.Hi)*l.order - skipped,
 		Planes: w.rhs, DstPlane: l.incoming.plane, SrcPlane: l.outgoing.plane,
 		Rows: l.waves.rows[t.Items.Lo:t.Items.Hi], Terms: l.waves.terms, First: int(l.First[t.Items.Lo]),
 	}

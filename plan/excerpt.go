@@ -59,11 +59,12 @@ func (x *excerpt) wholeBoxes(level, side int) []octree.Box {
 	return x.whole.Lists.Levels[level].Targets
 }
 
-func newExcerpt(l *Layout, messages Messages, tasks []Task) *excerpt {
+// selectFor selects what some tasks touch. With apart set, sources and targets are selected apart even if they are one cloud.
+func selectFor(l *Layout, messages Messages, tasks []Task, apart bool) *excerpt {
 	levels := len(l.Lists.Levels)
 	x := &excerpt{whole: l, messages: messages, points: [2]*octree.Selection{{}, {}},
 		boxes: make([][2]octree.Selection, levels), linked: make([]octree.Selection, levels)}
-	if l.Lists.Sources == l.Lists.Targets {
+	if l.Lists.Sources == l.Lists.Targets && !apart {
 		x.points[targetSide] = x.points[sourceSide]
 	}
 	for _, t := range tasks {
@@ -109,20 +110,27 @@ func (x *excerpt) keepInner(level, side int, boxes Span) {
 	}
 }
 
-// layout copies the excerpt, and renumbers the tasks to match. The rows of the
-// user's vectors are the indices in and out. If the clouds are one, Lists.Targets is left nil.
-func (x *excerpt) layout(tasks []Task, in, out []int32) *Layout {
+// layout copies the excerpt, over clouds that hold its points.
+func (x *excerpt) layout(sources, targets *octree.Cloud) *Layout {
 	w, problem, method := x.whole, *x.whole.Problem, *x.whole.Method
 	problem.Sources, problem.Targets = nil, nil
-	lists := &octree.Lists{Sources: copyCloud(w.Lists.Sources, x.points[sourceSide], in)}
-	if w.Lists.Targets != w.Lists.Sources {
-		lists.Targets = copyCloud(w.Lists.Targets, x.points[targetSide], out)
-	}
+	lists := &octree.Lists{Sources: sources, Targets: targets}
 	for level := range w.Lists.Levels {
 		lists.Levels = append(lists.Levels, x.copyLevel(level))
 	}
 	l := &Layout{Problem: &problem, Method: &method, Lists: lists, In: w.In, Out: w.Out, Messages: Messages{}}
 	x.copyGroups(l)
+	return l
+}
+
+// share copies the excerpt of a rank's tasks, and renumbers them to match. The rows of the
+// user's vectors are the indices in and out. If the clouds are one, Lists.Targets is left nil.
+func (x *excerpt) share(tasks []Task, in, out []int32) *Layout {
+	var targets *octree.Cloud
+	if w := x.whole.Lists; w.Targets != w.Sources {
+		targets = copyCloud(w.Targets, x.points[targetSide], out)
+	}
+	l := x.layout(copyCloud(x.whole.Lists.Sources, x.points[sourceSide], in), targets)
 	for i, t := range tasks {
 		if !t.Op.IsMessage() {
 			tasks[i].Items = x.itemsOf(t).Span(t.Items)

@@ -77,7 +77,7 @@ func (d *Dealer) Share(rank int32, lanes Span) (*Share, error) {
 			}
 			pass.Tasks, pass.Slots, pass.Origin = append(pass.Tasks, t), append(pass.Slots, slot), append(pass.Origin, int32(at))
 		}
-		pass.Layout = newExcerpt(s.Layout, d.messages[i], pass.Tasks).layout(pass.Tasks, in, out)
+		pass.Layout = selectFor(s.Layout, d.messages[i], pass.Tasks, false).share(pass.Tasks, in, out)
 		share.Passes, in, out = append(share.Passes, pass), out, in
 	}
 	return share, nil

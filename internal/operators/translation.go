@@ -14,8 +14,8 @@ func TranslationSize(n, offsets int) int {
 	return tiles * kernels.TileCells * offsets * kernels.Cell
 }
 
-// Translations fills the rings [lo, hi) of table, in the tiled layout of
-// kernels.Diagonal, with factor times the weighted translation function of each
+// Translations fills table from its start, in the tiled layout of kernels.Diagonal,
+// with the rings [lo, hi) of factor times the weighted translation function of each
 // offset. Offsets that mirror each other, or swap x and y, share one evaluation.
 func Translations[T kernels.Float](ctx context.Context, table []T, g *Grid, lo, hi int,
 	kappa complex128, offsets [][3]float64, factor float64,
@@ -47,6 +47,7 @@ func Translations[T kernels.Float](ctx context.Context, table []T, g *Grid, lo, 
 				if m.swapped {
 					cell = ring*g.N + g.N - 1 - c%g.N
 				}
+				cell -= lo * g.N
 				tile, within := cell/kernels.TileCells, cell%kernels.TileCells
 				out := table[((tile*len(offsets)+m.op)*kernels.TileCells+within)*kernels.Cell:][:kernels.Cell]
 				for lane, z := range values {
