@@ -14,6 +14,9 @@ import (
 	"github.com/fmmplan/fmm/internal/spell"
 )
 
+// manyPoints is the size from which the trees that the search discards are worth collecting early.
+const manyPoints = 1 << 19
+
 type buildFlags struct {
 	wavenumber                cli.Wavenumber
 	output, targets, platform string
@@ -77,6 +80,9 @@ func (f *buildFlags) run(cmd *cobra.Command, points string) error {
 		if options.Targets, err = readPoints(ctx, f.targets); err != nil {
 			return err
 		}
+	}
+	if len(sources)+len(options.Targets) >= manyPoints {
+		cli.CollectOften()
 	}
 
 	start := time.Now()
