@@ -41,12 +41,16 @@ var hostMemory = sync.OnceValue(func() int64 { return int64(costmodel.Host(plan.
 
 // batch is the most right-hand sides to take at once.
 func (e *engine) batch() int {
+	if have := hostMemory(); have > 0 {
+		return e.batchWithin(min(autoBatchBytes, have/4))
+	}
+	return e.batchWithin(autoBatchBytes)
+}
+
+// batchWithin is batch for so many bytes of fields.
+func (e *engine) batchWithin(room int64) int {
 	if rhs := e.Layout.Problem.RHS; rhs > 1 {
 		return rhs
-	}
-	room := int64(autoBatchBytes)
-	if have := hostMemory(); have > 0 && e.link == nil { // ranks must agree, whatever their machines
-		room = min(room, have/4)
 	}
 	return int(max(1, min(autoBatch, cmp.Or(int64(e.deviceBatch), autoBatch), room/e.memory.Fields)))
 }

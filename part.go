@@ -23,13 +23,13 @@ type Part struct {
 	local   *Plan // over the share
 	share   *plan.Share
 	info    Info
-	batches []int
+	batches []int32
 	group   comm.Group
 	largest []uint64
 
 	path   string
 	digest uint64
-	rows   [][2][]int32 // on rank 0, the sources and targets of every rank
+	rows   [][2]int // how many sources and targets each rank has
 }
 
 // Info describes the whole plan.
@@ -134,7 +134,7 @@ func (p *Part) apply(ctx context.Context, call exec.Call) error {
 		pass = len(p.batches) - 1
 	}
 	e := p.local.engines[pass]
-	call.Batch, p.local.last = p.batches[pass], nil
+	call.Batch, p.local.last = int(p.batches[pass]), nil
 
 	// All ranks scale by the largest input anywhere. One more value says if any has failed.
 	p.largest = slices.Grow(p.largest[:0], 2*call.RHS+1)[:2*call.RHS+1]

@@ -113,9 +113,14 @@ func (p *Part) spread(ctx context.Context, whole, own []complex128, s Side, widt
 	if !out {
 		root, leaf = leaf, root
 	}
-	if p.group.Rank() > 0 {
-		for ; len(own) > 0; own = own[min(len(own), step*width):] {
-			if err := leaf(ctx, 0, comm.Bytes(own[:min(len(own), step*width)])); err != nil {
+	mine, _ := p.side(s)
+	if p.group.Rank() > 0 { // names its rows as they go, so that rank 0 need not keep them
+		for lo := 0; lo < len(mine) && len(own) > 0; lo += step {
+			rows := mine[lo:min(lo+step, len(mine))]
+			if err := p.group.Put(ctx, 0, comm.Bytes(rows)); err != nil {
+				return err
+			}
+			if err := leaf(ctx, 0, comm.Bytes(own[lo*width:][:len(rows)*width])); err != nil {
 				return err
 			}
 		}
@@ -133,10 +138,15 @@ func (p *Part) spread(ctx context.Context, whole, own []complex128, s Side, widt
 			}
 		}
 	}
-	copyRows(p.rows[0][s], own)
+	copyRows(mine, own)
 	buffer := make([]complex128, min(len(whole), step*width))
+	names := make([]int32, len(buffer)/width)
 	for rank := 1; rank < len(p.rows); rank++ {
-		for rows := range slices.Chunk(p.rows[rank][s], step) {
+		for left := p.rows[rank][s]; left > 0; left -= step {
+			rows := names[:min(left, step)]
+			if err := p.group.Get(ctx, rank, comm.Bytes(rows)); err != nil {
+				return err
+			}
 			if out {
 				copyRows(rows, buffer)
 			}
@@ -206,6 +216,9 @@ func (p *Plan) traceOfRanks(e, local *engine, all [][]timing) (*trace.Trace, err
 	for rank, timings := range all {
 		first, workers := int32(len(t.Lanes)), p.file.Workers
 		for _, x := range timings {
+			if int(x.task) >= len(e.Tasks) {
+				return nil, errors.New("the shares of the plan do not match its whole")
+			}
 			t.Actual[x.task], workers = plan.Slot{Lane: first + x.worker, Start: x.start, End: x.end}, max(workers, int(x.worker)+1)
 		}
 		for _, name := range trace.Workers(workers) {

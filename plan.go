@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 
@@ -66,7 +67,17 @@ func Load(path string) (*Plan, error) {
 }
 
 // Save writes the plan to a file. An earlier file is replaced only on success.
-func (p *Plan) Save(path string) error { return atomicfile.Write(path, p.file.Write) }
+// A plan for several ranks is written with the share of each, for [LoadPart].
+func (p *Plan) Save(path string) error {
+	if p.file.Ranks == 1 {
+		return atomicfile.Write(path, p.file.Write)
+	}
+	outline, dealer, err := p.dealer()
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return p.file.WriteShared(w, outline, dealer) })
+}
 
 // Apply sets v = G u: the potentials at the targets from charges at the sources.
 // For several right-hand sides, both have the shape (N, R) in C order.

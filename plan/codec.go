@@ -2,39 +2,17 @@ package plan
 
 import (
 	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"unsafe"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/fmmplan/fmm/internal/octree"
 )
-
-// Version is the format that Write produces.
-const Version = 1
-
-// Magic begins every plan file: the msgpack string "fmmplan".
-const Magic = "\xa7fmmplan"
-
-// envelope starts a file. Its values are msgpack of fixed width, so that they can
-// be checked before any decoder runs.
-type envelope struct {
-	Magic      [len(Magic)]byte
-	VersionTag byte
-	Version    uint32
-	LengthTag  byte
-	Length     uint64 // of the body that follows
-	SumTag     [2]byte
-	Sum        [sha256.Size]byte // of that body
-}
-
-func seal(version uint32, body []byte) envelope {
-	return envelope{[len(Magic)]byte([]byte(Magic)), 0xce, version, 0xcf, uint64(len(body)),
-		[2]byte{0xc4, sha256.Size}, sha256.Sum256(body)}
-}
 
 // header holds the scalars of a plan. It has no slices, maps or narrow integers,
 // so no file can make the decoder allocate, recurse or truncate.
@@ -60,93 +38,69 @@ type header struct {
 // chunkBytes is the most that one msgpack bin of a table holds.
 const chunkBytes = 1 << 24
 
-// Write encodes p. The same plan always gives the same bytes.
+// Write encodes p as a whole. The same plan always gives the same bytes.
 func (p *Plan) Write(w io.Writer) error {
-	var body bytes.Buffer
-	body.Grow(24*(len(p.Sources)+len(p.Targets)) + 1<<20)
-	e := msgpack.NewEncoder(&body)
-	c := p.Root.Corner
-	err := e.Encode(&header{real(p.K), imag(p.K), p.Tol, p.Dipoles, p.Gradient, int64(p.RHS), c[0], c[1], c[2],
-		p.Root.Edge, p.Cutoff, p.Eps, p.Double, p.MeasuredError, int64(p.Ranks), int64(p.Workers)})
-	tables := []any{p.Platform, p.Levels, flat(p.Sources), flat(p.Targets)}
+	body, err := p.encode()
+	if err != nil {
+		return err
+	}
+	return writeSection(w, wholeVersion, body)
+}
+
+func (p *Plan) encode() ([]byte, error) {
+	e := newEncoder(24*(len(p.Sources)+len(p.Targets)) + 1<<20)
+	e.head(p)
 	for _, pass := range p.Passes {
-		tables = append(tables, pass.Tasks, pass.Slots)
+		e.tables(pass.Tasks, pass.Slots)
 	}
+	return e.body.Bytes(), e.err
+}
+
+// encoder writes the body of a section, and keeps the first error.
+type encoder struct {
+	*msgpack.Encoder
+	body bytes.Buffer
+	err  error
+}
+
+// newEncoder expects a body of about this size.
+func newEncoder(size int) *encoder {
+	e := &encoder{}
+	e.body.Grow(size)
+	e.Encoder = msgpack.NewEncoder(&e.body)
+	return e
+}
+
+// head encodes all of a plan but its passes.
+func (e *encoder) head(p *Plan) {
+	c := p.Root.Corner
+	e.err = e.Encode(&header{real(p.K), imag(p.K), p.Tol, p.Dipoles, p.Gradient, int64(p.RHS), c[0], c[1], c[2],
+		p.Root.Edge, p.Cutoff, p.Eps, p.Double, p.MeasuredError, int64(p.Ranks), int64(p.Workers)})
+	e.tables(p.Platform, p.Levels, p.Sources, p.Targets)
+}
+
+// tables encodes slices of fixed-size records, each as an array of little-endian chunks.
+func (e *encoder) tables(tables ...any) {
 	for _, table := range tables {
-		err = errors.Join(err, writeTable(e, table))
+		data, err := binary.Append(nil, binary.LittleEndian, flat(table))
+		e.err = cmp.Or(e.err, err, e.EncodeArrayLen((len(data)+chunkBytes-1)/chunkBytes))
+		for chunk := range slices.Chunk(data, chunkBytes) {
+			e.err = cmp.Or(e.err, e.EncodeBytes(chunk))
+		}
 	}
-	if err != nil {
-		return err
-	}
-	if err := binary.Write(w, binary.BigEndian, seal(Version, body.Bytes())); err != nil {
-		return err
-	}
-	_, err = body.WriteTo(w)
-	return err
 }
 
-// writeTable encodes a slice of fixed-size records as an array of little-endian chunks.
-func writeTable(e *msgpack.Encoder, table any) error {
-	data, err := binary.Append(nil, binary.LittleEndian, table)
-	err = errors.Join(err, e.EncodeArrayLen((len(data)+chunkBytes-1)/chunkBytes))
-	for chunk := range slices.Chunk(data, chunkBytes) {
-		err = errors.Join(err, e.EncodeBytes(chunk))
+// flat views the long kinds of table as plain numbers, for which package binary is quick.
+func flat(table any) any {
+	switch t := table.(type) {
+	case [][3]float64:
+		return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(t))), 3*len(t))
+	case []octree.Link:
+		return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(t))), 2*len(t))
+	case []Span:
+		return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(t))), 2*len(t))
 	}
-	return err
-}
-
-// flat views points as their coordinates, for which package binary is quick.
-func flat(points [][3]float64) []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(points))), 3*len(points))
-}
-
-// Read decodes a plan after checking its magic, version, length and checksum.
-// It allocates in proportion to the bytes that r really holds. Open validates the rest.
-func Read(r io.Reader) (*Plan, error) {
-	var body bytes.Buffer
-	if _, err := Verify(r, &body); err != nil {
-		return nil, err
-	}
-	p, err := decode(body.Bytes())
-	if err != nil {
-		return nil, fmt.Errorf("the plan is malformed: %w", err)
-	}
-	return p, nil
-}
-
-// Verify checks a file's magic, version, length and checksum while it copies the
-// body to w. It returns the checksum, which tells plans apart.
-func Verify(r io.Reader, w io.Writer) (sum []byte, err error) {
-	start := make([]byte, binary.Size(envelope{}))
-	n, err := io.ReadFull(r, start)
-	var found envelope
-	_, _ = binary.Decode(start, binary.BigEndian, &found) // start has the right size
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil, errors.New("the file is empty, and not a plan")
-	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, err
-	case !bytes.HasPrefix([]byte(Magic), start[:min(n, len(Magic))]):
-		return nil, errors.New("not a plan file: it does not begin as one that fmmplan build writes")
-	case err != nil:
-		return nil, fmt.Errorf("the plan is cut short after %d bytes", n)
-	case found.Version > Version:
-		return nil, fmt.Errorf("the plan has format version %d, and this program reads up to version %d: use a later release",
-			found.Version, Version)
-	}
-	hash := sha256.New()
-	length, err := io.Copy(io.MultiWriter(hash, w), io.LimitReader(r, int64(min(found.Length, 1<<62))+1))
-	want := seal(Version, nil)
-	want.Length, want.Sum = uint64(length), [sha256.Size]byte(hash.Sum(nil))
-	switch {
-	case err != nil:
-		return nil, err
-	case want.Length < found.Length:
-		return nil, fmt.Errorf("the plan is cut short: its body has %d of %d bytes", length, found.Length)
-	case found != want:
-		return nil, errors.New("the plan has been altered or damaged: its checksum does not match")
-	}
-	return found.Sum[:], nil
+	return table
 }
 
 // decoder reads tables until the first error.
@@ -157,13 +111,35 @@ type decoder struct {
 	err  error
 }
 
-func decode(body []byte) (*Plan, error) {
-	d := decoder{body: body, rest: bytes.NewReader(body)}
+func newDecoder(body []byte) *decoder {
+	d := &decoder{body: body, rest: bytes.NewReader(body)}
 	d.Decoder = msgpack.NewDecoder(d.rest)
 	d.DisallowUnknownFields(true)
+	return d
+}
+
+// end returns the first error, of which data that is left over is one.
+func (d *decoder) end() error {
+	if d.err == nil && d.rest.Len() > 0 {
+		return errors.New("data follows the last table")
+	}
+	return d.err
+}
+
+func decode(body []byte) (*Plan, error) {
+	d := newDecoder(body)
+	p := d.head()
+	for d.err == nil && d.rest.Len() > 0 && len(p.Passes) < 2 {
+		p.Passes = append(p.Passes, Pass{readTable[Task](d), readTable[Slot](d)})
+	}
+	return p, d.end()
+}
+
+// head decodes all of a plan but its passes.
+func (d *decoder) head() *Plan {
 	var h header
-	if err := d.Decode(&h); err != nil {
-		return nil, err
+	if d.err = d.Decode(&h); d.err == nil && !(h.MeasuredError >= 0 && h.MeasuredError <= MaxTol) {
+		d.err = errors.New("the measured error is out of range")
 	}
 	narrow := func(n int64) int { return int(max(0, min(n, 1<<30))) }
 	p := &Plan{
@@ -172,18 +148,9 @@ func decode(body []byte) (*Plan, error) {
 		MeasuredError: h.MeasuredError, Ranks: narrow(h.Ranks), Workers: narrow(h.Workers),
 	}
 	p.Root.Corner, p.Root.Edge = [3]float64{h.CornerX, h.CornerY, h.CornerZ}, h.Edge
-	p.Platform, p.Levels = readTable[byte](&d), readTable[Level](&d)
-	p.Sources, p.Targets = readTable[[3]float64](&d), readTable[[3]float64](&d)
-	for d.err == nil && d.rest.Len() > 0 {
-		if len(p.Passes) == 2 {
-			return nil, errors.New("data follows the last pass")
-		}
-		p.Passes = append(p.Passes, Pass{readTable[Task](&d), readTable[Slot](&d)})
-	}
-	if d.err == nil && !(p.MeasuredError >= 0 && p.MeasuredError <= MaxTol) {
-		return nil, errors.New("the measured error is out of range")
-	}
-	return p, d.err
+	p.Platform, p.Levels = readTable[byte](d), readTable[Level](d)
+	p.Sources, p.Targets = readTable[[3]float64](d), readTable[[3]float64](d)
+	return p
 }
 
 // readTable returns nil for an empty table.
@@ -194,19 +161,16 @@ func readTable[T any](d *decoder) []T {
 		d.err = errors.New("a table ends within a record")
 	} else if len(data) > 0 {
 		table := make([]T, len(data)/size)
-		var into any = table
-		if points, ok := into.([][3]float64); ok {
-			into = flat(points)
-		}
-		_, d.err = binary.Decode(data, binary.LittleEndian, into)
+		_, d.err = binary.Decode(data, binary.LittleEndian, flat(table))
 		return table
 	}
 	return nil
 }
 
 // chunks joins the chunks of one table.
-func (d *decoder) chunks() (data []byte) {
+func (d *decoder) chunks() []byte {
 	var count, size int
+	var chunks [][]byte
 	if d.err == nil {
 		count, d.err = d.DecodeArrayLen()
 	}
@@ -214,13 +178,16 @@ func (d *decoder) chunks() (data []byte) {
 		if size, d.err = d.DecodeBytesLen(); d.err == nil && (size < 0 || size > d.rest.Len()) {
 			d.err = errors.New("a table claims more bytes than the file holds")
 		}
-		if d.err == nil {
-			data = append(data, d.body[len(d.body)-d.rest.Len():][:size]...)
+		if d.err == nil && size > 0 {
+			chunks = append(chunks, d.body[len(d.body)-d.rest.Len():][:size])
 			_, d.err = d.rest.Seek(int64(size), io.SeekCurrent)
 		}
 	}
-	if d.err != nil {
+	switch {
+	case d.err != nil:
 		return nil
+	case len(chunks) == 1:
+		return chunks[0]
 	}
-	return data
+	return bytes.Join(chunks, nil)
 }

@@ -29,6 +29,25 @@ func sideOf(f Field) int {
 	return targetSide
 }
 
+// boxes lists one side of a level, which may lie outside the tree.
+func (l *Layout) boxes(level, side int) []octree.Box {
+	switch {
+	case level < 0 || level >= len(l.Lists.Levels):
+		return nil
+	case side == sourceSide:
+		return l.Lists.Levels[level].Sources
+	}
+	return l.Lists.Levels[level].Targets
+}
+
+// points counts those of one side.
+func (l *Layout) points(side int) int {
+	if side == sourceSide {
+		return len(l.Lists.Sources.Points)
+	}
+	return len(l.Lists.Targets.Points)
+}
+
 // selectionOf is the selection that numbers the items of an array.
 func (x *excerpt) selectionOf(a Array) *octree.Selection {
 	if a.Field == Strengths || a.Field >= NearSums {
@@ -50,13 +69,6 @@ func (x *excerpt) itemsOf(t Task) *octree.Selection {
 		return x.points[targetSide]
 	}
 	return &x.boxes[t.Level][targetSide]
-}
-
-func (x *excerpt) wholeBoxes(level, side int) []octree.Box {
-	if side == sourceSide {
-		return x.whole.Lists.Levels[level].Sources
-	}
-	return x.whole.Lists.Levels[level].Targets
 }
 
 // selectFor selects what some tasks touch. With apart set, sources and targets are selected apart even if they are one cloud.
@@ -87,7 +99,7 @@ func selectFor(l *Layout, messages Messages, tasks []Task, apart bool) *excerpt 
 	// A level's tables and the stages of its fields depend on whether the level above has children.
 	for level := range levels {
 		for side := range 2 {
-			if i := int32(slices.IndexFunc(x.wholeBoxes(level, side), func(b octree.Box) bool { return !b.Leaf() })); i >= 0 {
+			if i := int32(slices.IndexFunc(x.whole.boxes(level, side), func(b octree.Box) bool { return !b.Leaf() })); i >= 0 {
 				x.keepInner(level, side, Span{Lo: i, Hi: i + 1})
 			}
 			x.boxes[level][side].Settle()
@@ -103,7 +115,7 @@ func selectFor(l *Layout, messages Messages, tasks []Task, apart bool) *excerpt 
 // keepInner selects some boxes, and a child of each that has any, so that none passes for a leaf.
 func (x *excerpt) keepInner(level, side int, boxes Span) {
 	x.boxes[level][side].Add(boxes)
-	for _, b := range x.wholeBoxes(level, side)[boxes.Lo:boxes.Hi] {
+	for _, b := range x.whole.boxes(level, side)[boxes.Lo:boxes.Hi] {
 		if !b.Leaf() {
 			x.boxes[level+1][side].Add(Span{Lo: b.Children.Lo, Hi: b.Children.Lo + 1})
 		}
@@ -124,13 +136,15 @@ func (x *excerpt) layout(sources, targets *octree.Cloud) *Layout {
 }
 
 // share copies the excerpt of a rank's tasks, and renumbers them to match. The rows of the
-// user's vectors are the indices in and out. If the clouds are one, Lists.Targets is left nil.
+// user's vectors are the indices in and out.
 func (x *excerpt) share(tasks []Task, in, out []int32) *Layout {
-	var targets *octree.Cloud
-	if w := x.whole.Lists; w.Targets != w.Sources {
+	w := x.whole.Lists
+	sources := copyCloud(w.Sources, x.points[sourceSide], in)
+	targets := sources
+	if w.Targets != w.Sources {
 		targets = copyCloud(w.Targets, x.points[targetSide], out)
 	}
-	l := x.layout(copyCloud(x.whole.Lists.Sources, x.points[sourceSide], in), targets)
+	l := x.layout(sources, targets)
 	for i, t := range tasks {
 		if !t.Op.IsMessage() {
 			tasks[i].Items = x.itemsOf(t).Span(t.Items)
@@ -187,7 +201,7 @@ func (x *excerpt) copyLevel(level int) octree.Level {
 func (x *excerpt) copyBoxes(level, side int) []octree.Box {
 	boxes := make([]octree.Box, 0, x.boxes[level][side].Len())
 	for i := range x.boxes[level][side].All {
-		b, kept := x.wholeBoxes(level, side)[i], false
+		b, kept := x.whole.boxes(level, side)[i], false
 		if b.Points = x.points[side].Span(b.Points); !b.Leaf() {
 			b.Children = x.boxes[level+1][side].Span(b.Children)
 		}

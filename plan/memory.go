@@ -99,7 +99,7 @@ func (s Stage) RankMemory(ranks int) []Memory {
 	}
 	for rank := range memory {
 		m := &memory[rank]
-		m.Lists = int64(float64(whole.Lists) * points[rank] / float64(len(l.Lists.Sources.Points)+len(l.Lists.Targets.Points)))
+		m.Lists = int64(float64(whole.Lists) * points[rank] / float64(max(1, l.points(sourceSide)+l.points(targetSide))))
 		m.Tables = whole.Tables
 		for level, rings := range l.TranslatedRings(tasks[rank]) {
 			if method := l.Method.Levels[level]; method.Kind == Waves {

@@ -54,8 +54,6 @@ func encode(t testing.TB, p *Plan) []byte {
 	return file.Bytes()
 }
 
-var envelopeSize = binary.Size(envelope{})
-
 // sealed makes a file with a right checksum around any body.
 func sealed(version uint32, body []byte) []byte {
 	file, _ := binary.Append(nil, binary.BigEndian, seal(version, body))
@@ -100,10 +98,10 @@ func TestHugeClaimsAllocateNothing(t *testing.T) {
 	long[len(Magic)+8] = 0xff // the body's length
 	for _, file := range [][]byte{
 		long,
-		sealed(Version, []byte{0x80, 0x91, 0xc6, 0xff, 0xff, 0xff, 0xff}),
-		sealed(Version, []byte{0x80, 0xdd, 0x7f, 0xff, 0xff, 0xff}),
-		sealed(Version, []byte{0x81, 0xdb, 0x7f, 0xff, 0xff, 0xff}),
-		sealed(Version, append([]byte{0x81, 0xa1, 'x'}, bytes.Repeat([]byte{0x91}, 100_000)...)),
+		sealed(wholeVersion, []byte{0x80, 0x91, 0xc6, 0xff, 0xff, 0xff, 0xff}),
+		sealed(wholeVersion, []byte{0x80, 0xdd, 0x7f, 0xff, 0xff, 0xff}),
+		sealed(wholeVersion, []byte{0x81, 0xdb, 0x7f, 0xff, 0xff, 0xff}),
+		sealed(wholeVersion, append([]byte{0x81, 0xa1, 'x'}, bytes.Repeat([]byte{0x91}, 100_000)...)),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -174,7 +172,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(encode(f, sample(f))[envelopeSize:])
 	f.Add([]byte{0x80, 0x90, 0x90, 0x90, 0x90})
 	f.Fuzz(func(t *testing.T, body []byte) {
-		p, err := Read(bytes.NewReader(sealed(Version, body)))
+		p, err := Read(bytes.NewReader(sealed(wholeVersion, body)))
 		if err != nil {
 			return
 		}

@@ -99,7 +99,7 @@ func (x *excerpt) leanestCut() (cut int) {
 	}
 	least := math.MaxInt
 	for level, l := range levels {
-		full := l.Size() * len(x.wholeBoxes(level, sourceSide))
+		full := l.Size() * len(x.whole.boxes(level, sourceSide))
 		kept -= l.Size() * x.boxes[level][sourceSide].Len()
 		pairs, above = max(pairs, above+full), full
 		if need := max(pairs, full+kept); need < least {

@@ -24,63 +24,52 @@ type SharedPass struct {
 	Pass
 	Layout *Layout
 	Origin []int32 // where each task is in the whole pass
-}
-
-// Stage derives the dependencies of a pass that may have been copied from another process.
-func (p *SharedPass) Stage() (Stage, error) {
-	l := p.Layout
-	if l.Lists.Targets == nil {
-		l.Lists.Targets = l.Lists.Sources
-	}
-	l.Problem.Sources = l.Lists.Sources.Points
-	if l.Lists.Targets != l.Lists.Sources {
-		l.Problem.Targets = l.Lists.Targets.Points
-	}
-	graph, err := l.Graph(p.Tasks)
-	return Stage{Pass: &p.Pass, Layout: l, Graph: graph}, err
+	SentAt []int32 // for each Send and Receive in turn, where the message's Send is in the whole pass
 }
 
 // Dealer cuts shares out of the stages of a plan.
 type Dealer struct {
-	stages   []Stage
-	messages []Messages
+	stages         []Stage
+	messages       []Messages
+	tasks          []map[int32][]int32 // of each stage and rank
+	loaded, stored map[int32][]Span
 }
 
 // NewDealer takes stages that Open has validated.
 func NewDealer(stages []Stage) *Dealer {
-	d := &Dealer{stages: stages}
+	d := &Dealer{stages: stages, loaded: stages[0].owned(Load), stored: stages[0].owned(Store)}
 	for _, s := range stages {
-		d.messages = append(d.messages, s.Layout.messagesOf(s.Tasks))
+		tasks := map[int32][]int32{}
+		for i, t := range s.Tasks {
+			tasks[t.Rank] = append(tasks[t.Rank], int32(i))
+		}
+		d.messages, d.tasks = append(d.messages, s.Layout.messagesOf(s.Tasks)), append(d.tasks, tasks)
 	}
 	return d
 }
 
-// Share returns the share of a rank, whose lanes in the whole plan are given.
-// It shares no large array with the plan.
-func (d *Dealer) Share(rank int32, lanes Span) (*Share, error) {
-	first := d.stages[0]
-	share := &Share{Sources: users(first.Layout.Lists.Sources, first.owned(Load)[rank])}
+// Share returns the share of a rank. Its lanes keep the numbers that they have in the whole plan.
+func (d *Dealer) Share(rank int32) *Share {
+	lists := d.stages[0].Layout.Lists
+	share := &Share{Sources: users(lists.Sources, d.loaded[rank])}
 	if share.Targets = share.Sources; len(d.stages) > 1 {
-		share.Targets = users(first.Layout.Lists.Targets, first.owned(Store)[rank])
+		share.Targets = users(lists.Targets, d.stored[rank])
 	}
 	in, out := share.Sources, share.Targets
 	for i, s := range d.stages {
-		var pass SharedPass
-		for at, t := range s.Tasks {
-			slot := s.Slots[at]
-			if t.Rank != rank {
-				continue
-			} else if slot.Lane >= lanes.Lo && slot.Lane < lanes.Hi {
-				slot.Lane -= lanes.Lo
-			} else if slot.Lane != Floating {
-				return nil, fmt.Errorf("task %d of rank %d is on a lane of another", at, rank)
+		pass := SharedPass{Origin: d.tasks[i][rank]}
+		for _, at := range pass.Origin {
+			switch pass.Tasks, pass.Slots = append(pass.Tasks, s.Tasks[at]), append(pass.Slots, s.Slots[at]); s.Tasks[at].Op {
+			case Send:
+				pass.SentAt = append(pass.SentAt, at)
+			case Receive:
+				pass.SentAt = append(pass.SentAt, s.Graph.Preds(int(at))[0])
 			}
-			pass.Tasks, pass.Slots, pass.Origin = append(pass.Tasks, t), append(pass.Slots, slot), append(pass.Origin, int32(at))
 		}
 		pass.Layout = selectFor(s.Layout, d.messages[i], pass.Tasks, false).share(pass.Tasks, in, out)
 		share.Passes, in, out = append(share.Passes, pass), out, in
 	}
-	return share, nil
+	return share
 }
 
 // owned lists the points that each rank loads, or stores.

@@ -35,10 +35,7 @@ func (p *Plan) Stages(layouts []*Layout) ([]Stage, error) {
 	if len(p.Passes) != len(layouts) {
 		return nil, fmt.Errorf("there are %d passes where the problem has %d", len(p.Passes), len(layouts))
 	}
-	if p.Ranks < 1 || p.Workers < 1 || p.Ranks > MaxWorkers || p.Workers > MaxWorkers/p.Ranks {
-		return nil, fmt.Errorf("%d ranks of %d workers are out of range", p.Ranks, p.Workers)
-	}
-	if err := p.checkRanks(); err != nil {
+	if err := cmp.Or(p.checkCrew(), p.checkRanks()); err != nil {
 		return nil, err
 	}
 	stages := make([]Stage, len(layouts))
@@ -54,6 +51,13 @@ func (p *Plan) Stages(layouts []*Layout) ([]Stage, error) {
 		stages[i] = Stage{pass, l, graph}
 	}
 	return stages, nil
+}
+
+func (p *Plan) checkCrew() error {
+	if p.Ranks < 1 || p.Workers < 1 || p.Ranks > MaxWorkers || p.Workers > MaxWorkers/p.Ranks {
+		return fmt.Errorf("%d ranks of %d workers are out of range", p.Ranks, p.Workers)
+	}
+	return nil
 }
 
 func (p *Pass) checkSlots() error {
