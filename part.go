@@ -51,7 +51,8 @@ func (p *Part) Rows(s Side) int {
 // Configure is [Plan.Configure] for this rank. All ranks must agree on OwnNear.
 func (p *Part) Configure(options RunOptions) error { return p.local.Configure(options) }
 
-// Close frees the part's workers and fields. It leaves the Comm open.
+// Close frees the part's workers, tables and fields. It leaves the Comm open, and Scatter
+// and Gather still work, so whole vectors need not be in memory beside the fields.
 func (p *Part) Close() { p.local.Close() }
 
 // The collective calls, as the ranks compare them.
@@ -68,11 +69,22 @@ func callFact(call int) comm.Fact {
 	return comm.Fact{Value: uint64(call), Mismatch: "the ranks are out of step: they do not make the same calls"}
 }
 
-// enter waits for the part's turn. A rank that gives up would leave the others waiting, so it ends the job.
+// enter waits for the turn of a part that is open.
 func (p *Part) enter(ctx context.Context) error {
 	if err := p.local.enter(context.Background()); err != nil {
 		return err
 	}
+	return p.stay(ctx)
+}
+
+// enterAnyway is enter for calls that a closed part can serve.
+func (p *Part) enterAnyway(ctx context.Context) error {
+	p.local.turn <- struct{}{}
+	return p.stay(ctx)
+}
+
+// stay keeps the turn unless ctx has ended. A rank that gives up would leave the others waiting, so it ends the job.
+func (p *Part) stay(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		defer p.local.leave()
 		return p.group.Fail(err)

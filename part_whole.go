@@ -55,7 +55,7 @@ func (p *Part) agreeOnFields(ctx context.Context, call int, s Side, f Fields, n 
 // Scatter returns this rank's rows of the whole fields that rank 0 gives. What
 // other ranks give is ignored. If rank 0 gives nothing, all get nil slices.
 func (p *Part) Scatter(ctx context.Context, whole Fields, s Side) (Fields, error) {
-	if err := p.enter(ctx); err != nil {
+	if err := p.enterAnyway(ctx); err != nil {
 		return Fields{}, err
 	}
 	defer p.local.leave()
@@ -79,7 +79,7 @@ func (p *Part) Scatter(ctx context.Context, whole Fields, s Side) (Fields, error
 
 // Gather collects every rank's rows into the whole fields of rank 0. Other ranks' whole is ignored.
 func (p *Part) Gather(ctx context.Context, whole, rows Fields, s Side) error {
-	if err := p.enter(ctx); err != nil {
+	if err := p.enterAnyway(ctx); err != nil {
 		return err
 	}
 	defer p.local.leave()

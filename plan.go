@@ -177,7 +177,7 @@ func (p *Plan) Close() {
 	}
 }
 
-// enter waits for the plan's turn.
+// enter waits for the turn of a plan that is open.
 func (p *Plan) enter(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err

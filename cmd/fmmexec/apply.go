@@ -126,7 +126,7 @@ func (f *applyFlags) lead(cmd *cobra.Command, load func(path string) (operator, 
 	r.loadSeconds = time.Since(start).Seconds()
 	want := r.expect()
 	want.Columns = columnNames[f.columns]
-	if f.paths.streaming() {
+	if r.streaming = f.paths.streaming(); r.streaming {
 		progress.Stop()
 		return f.serve(cmd, r, want)
 	}

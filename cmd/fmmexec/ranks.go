@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,19 +20,43 @@ import (
 
 // loadAlone loads a plan for one process.
 func loadAlone(path string) (operator, error) {
+	if ranks := sharesIn(path); ranks > 1 {
+		return nil, needsRanks(path, ranks)
+	}
 	p, err := fmm.Load(path)
 	if err != nil {
 		return nil, err
+	} else if ranks := p.Info().Ranks; ranks > 1 {
+		return nil, needsRanks(path, ranks)
 	}
-	switch ranks := p.Info().Ranks; {
-	case ranks == 1:
-		return alone{p}, nil
-	case comm.HasMPI:
-		return nil, fmt.Errorf("%s: the plan is for %d ranks, and the job has 1: start it with mpirun -n %[2]d", path, ranks)
-	default:
-		return nil, fmt.Errorf("%s: the plan is for %d ranks, and this program was built without MPI: "+
-			"build it with -tags mpi and start it with mpirun -n %[2]d, or build the plan with --ranks 1", path, ranks)
+	return alone{p}, nil
+}
+
+// sharesIn counts the shares in a plan's file without loading it. It leaves faults to the loading.
+func sharesIn(path string) int {
+	stat, err := os.Stat(path)
+	if err != nil || !stat.Mode().IsRegular() { // a pipe can be read only once
+		return 0
 	}
+	f, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	if file, err := plan.Scan(f, stat.Size()); err == nil && file.HasShares() {
+		if outline, err := file.Outline(); err == nil {
+			return outline.Ranks
+		}
+	}
+	return 0
+}
+
+func needsRanks(path string, ranks int) error {
+	if comm.HasMPI {
+		return fmt.Errorf("%s: the plan is for %d ranks, and the job has 1: start it with mpirun -n %[2]d", path, ranks)
+	}
+	return fmt.Errorf("%s: the plan is for %d ranks, and this program was built without MPI: "+
+		"build it with -tags mpi and start it with mpirun -n %[2]d, or build the plan with --ranks 1", path, ranks)
 }
 
 // applyUnderMPI is apply for a process that mpirun has started beside others.
@@ -76,7 +101,6 @@ type job struct {
 	flags    *applyFlags
 	group    comm.Group
 	rows     fmm.Fields // of the output
-	errors   fmm.Errors // of the last output
 	computed bool
 	ended    bool
 	recorded *trace.Trace
@@ -113,28 +137,42 @@ func (j *job) follow() error {
 		err = j.Prepare(j.ctx)
 	}
 	for err == nil && !j.ended {
-		err = j.products(j.ctx, fmm.Fields{}, fmm.Fields{}, j.flags.product, func(product func() error) error { return product() })
+		_, err = j.products(j.ctx, fmm.Fields{}, j.flags.product, following)
 	}
 	return err
 }
 
+// following are the steps of a rank that has no files.
+var following = steps{
+	output:   func() fmm.Fields { return fmm.Fields{} },
+	each:     func(product func() error) error { return product() },
+	checking: func() {},
+}
+
 // products deals the input out before the first product and gathers the output
 // after the last. Each ends when all ranks have. With no input, it ends the job.
-func (j *job) products(ctx context.Context, out, in fmm.Fields, options productOptions, each func(func() error) error) error {
+//
+// Unless it serves a stream, rank 0 drops the whole input before its fields are
+// touched, and its fields before it makes the whole output.
+func (j *job) products(ctx context.Context, whole fmm.Fields, options productOptions, s steps) (errs fmm.Errors, err error) {
 	from, to, product := fmm.AtSources, fmm.AtTargets, j.Eval
 	if options.adjoint {
 		from, to, product = to, from, j.Adjoint
 	}
-	in, err := j.Scatter(ctx, in, from)
+	once, large := !j.flags.paths.streaming(), len(whole.Scalar)+len(whole.Vector) > 1<<16
+	in, err := j.Scatter(ctx, whole, from)
 	if j.ended = in.Scalar == nil && in.Vector == nil; err != nil || j.ended {
 		if err == nil && j.computed && j.flags.run.Record {
 			j.recorded, err = j.Part.RecordedTrace(ctx)
 		}
-		return err
+		return errs, err
+	}
+	if once && large {
+		debug.FreeOSMemory()
 	}
 	rhs := []uint64{uint64(max(len(in.Scalar), len(in.Vector)/3) / max(j.Rows(from), 1))}
 	if err := j.group.Max(ctx, rhs); err != nil {
-		return err
+		return errs, err
 	}
 	if j.flags.paths.out != "" {
 		j.rows.Scalar = resize(j.rows.Scalar, j.Rows(to)*int(rhs[0]))
@@ -142,36 +180,33 @@ func (j *job) products(ctx context.Context, out, in fmm.Fields, options productO
 	if j.flags.paths.gradient != "" {
 		j.rows.Vector = resize(j.rows.Vector, 3*j.Rows(to)*int(rhs[0]))
 	}
-	for range options.repeat {
-		err := each(func() error {
+	for i := 0; i < options.repeat && err == nil; i++ {
+		err = s.each(func() error {
 			if err := product(ctx, j.rows, in); err != nil {
 				return err
 			}
 			return j.group.Agree(ctx, nil)
 		})
-		if err != nil {
-			return err
-		}
 	}
-	if j.computed = true; options.check > 0 {
-		if j.errors, err = j.Part.Check(ctx, j.rows, in, int(min(options.check, plan.MaxPoints)), options.adjoint); err != nil {
-			return err
-		}
+	if j.computed = true; err == nil && options.check > 0 {
+		s.checking()
+		errs, err = j.Check(ctx, j.rows, in, options.samples(), options.adjoint)
 	}
-	return j.Gather(ctx, out, j.rows, to)
-}
-
-// Check gives what the ranks found together, while they still had their rows.
-func (j *job) Check(context.Context, fmm.Fields, fmm.Fields, int, bool) (fmm.Errors, error) {
-	return j.errors, nil
+	if err != nil {
+		return errs, err
+	}
+	if once && !j.flags.run.Record {
+		j.Part.Close()
+	}
+	return errs, j.Gather(ctx, s.output(), j.rows, to)
 }
 
 // dismiss tells the other ranks that no input follows.
-func (j *job) dismiss() error {
-	if j.ended {
-		return nil
+func (j *job) dismiss() (err error) {
+	if !j.ended {
+		_, err = j.products(j.ctx, fmm.Fields{}, j.flags.product, following)
 	}
-	return j.products(j.ctx, fmm.Fields{}, fmm.Fields{}, j.flags.product, nil)
+	return err
 }
 
 // RecordedTrace ends the job, as the ranks hand in their records when they leave.

@@ -31,8 +31,8 @@ type report struct {
 	asPlanned bool // the prediction is for this very product
 }
 
-func (r *runner) newReport(in fields) report {
-	dipoles, gradient := in.vector.Data != nil, r.out.vector.Data != nil
+func (r *runner) newReport(in fields, gradient bool) report {
+	dipoles := in.vector.Data != nil
 	if r.adjoint {
 		dipoles, gradient = gradient, dipoles
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fmmplan/fmm"
 	"github.com/fmmplan/fmm/internal/arrayio"
+	"github.com/fmmplan/fmm/plan"
 )
 
 type productOptions struct {
@@ -15,6 +16,8 @@ type productOptions struct {
 	repeat  int
 	check   uint // points compared with the direct sum
 }
+
+func (o productOptions) samples() int { return int(min(o.check, plan.MaxPoints)) }
 
 // runner computes, times and checks products. It knows nothing of files.
 type runner struct {
@@ -24,6 +27,7 @@ type runner struct {
 	progress    func(stage string, done, total int)
 	prepared    int // right-hand sides
 	loadSeconds float64
+	streaming   bool
 	out         fields // reused from one product to the next
 }
 
@@ -63,10 +67,30 @@ func (r *runner) run(ctx context.Context, in fields, potential, gradient bool) (
 	if err := r.prepare(ctx, in.rhs()); err != nil {
 		return fields{}, report{}, err
 	}
-	if _, dealt := r.plan.(*job); dealt && potential && cap(in.scalar.Data) > cap(r.out.scalar.Data) {
+	if _, dealt := r.plan.(*job); dealt && r.streaming && potential && cap(in.scalar.Data) > cap(r.out.scalar.Data) {
 		r.out.scalar.Data = in.scalar.Data // free once the ranks have their rows
 	}
+	rep := r.newReport(in, gradient)
 	shaped := arrayio.Field{Points: r.outputPoints(), RHS: in.rhs(), Block: in.scalar.Block || in.vector.Block}
+	errs, err := r.plan.products(ctx, in.data(), r.productOptions, steps{ // the last use of in, which ranks let go of
+		output: func() fmm.Fields { return r.output(shaped, potential, gradient) },
+		each: func(product func() error) error {
+			r.progress("computing", len(rep.Seconds), r.repeat)
+			start := time.Now()
+			err := product()
+			rep.Seconds = append(rep.Seconds, time.Since(start).Seconds())
+			return err
+		},
+		checking: func() { r.progress("checking against the direct sum", 0, 0) },
+	})
+	if err == nil && r.check > 0 {
+		err = r.verify(errs, &rep)
+	}
+	return r.out, rep, err
+}
+
+// output makes room for the outputs that are asked for.
+func (r *runner) output(shaped arrayio.Field, potential, gradient bool) fmm.Fields {
 	if potential {
 		shaped.Data = resize(r.out.scalar.Data, shaped.Points*shaped.RHS)
 		r.out.scalar = shaped
@@ -75,19 +99,7 @@ func (r *runner) run(ctx context.Context, in fields, potential, gradient bool) (
 		shaped.Data, shaped.Vector = resize(r.out.vector.Data, 3*shaped.Points*shaped.RHS), true
 		r.out.vector = shaped
 	}
-	rep := r.newReport(in)
-	err := r.plan.products(ctx, r.out.data(), in.data(), r.productOptions, func(product func() error) error {
-		r.progress("computing", len(rep.Seconds), r.repeat)
-		start := time.Now()
-		err := product()
-		rep.Seconds = append(rep.Seconds, time.Since(start).Seconds())
-		return err
-	})
-	if err != nil {
-		return fields{}, rep, err
-	}
-	err = r.verify(ctx, in, &rep)
-	return r.out, rep, err
+	return r.out.data()
 }
 
 // resize also touches new memory, so that its page faults are not timed.
@@ -99,16 +111,9 @@ func resize(s []complex128, n int) []complex128 {
 	return s[:n]
 }
 
-func (r *runner) verify(ctx context.Context, in fields, rep *report) error {
-	if r.check == 0 {
-		return nil
-	}
-	r.progress("checking against the direct sum", 0, 0)
-	rep.Checked = int(min(r.check, uint(r.outputPoints())))
-	errs, err := r.plan.Check(ctx, r.out.data(), in.data(), rep.Checked, r.adjoint)
-	if err != nil {
-		return err
-	}
+// verify reports the errors of a check, and fails if they are over the tolerance.
+func (r *runner) verify(errs fmm.Errors, rep *report) error {
+	rep.Checked = min(r.samples(), r.outputPoints())
 	if r.out.scalar.Data != nil {
 		rep.Error = &errs.Scalar
 	}

@@ -97,10 +97,13 @@ func (f *buildFlags) run(cmd *cobra.Command, points string) error {
 		return err
 	}
 	progress.Stop()
-	info := p.Info()
-	_, err = fmt.Fprintf(cli.Results(cmd, f.output), "%s: %s planned in %s; measured error %.1e; predicted %s and %s a product\n",
+	info, largest := p.Info(), ""
+	if info.Ranks > 1 {
+		largest = fmt.Sprintf(", with %s on the largest of %d ranks", spell.Bytes(info.RankBytes), info.Ranks)
+	}
+	_, err = fmt.Fprintf(cli.Results(cmd, f.output), "%s: %s planned in %s; measured error %.1e; predicted %s and %s a product%s\n",
 		f.output, cli.Count(info.Sources, "source"), spell.Seconds(planning), info.MeasuredError,
-		spell.Seconds(info.PredictedSeconds), spell.Bytes(info.PredictedBytes))
+		spell.Seconds(info.PredictedSeconds), spell.Bytes(info.PredictedBytes), largest)
 	return err
 }
 
