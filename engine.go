@@ -116,7 +116,11 @@ func (e *engine) Each(ctx context.Context, body replay.Body, n int) error {
 func (e *engine) Replay(ctx context.Context, p *exec.Program) error {
 	if e.exchange != nil {
 		e.exchange.Begin(p, !e.options.OwnNear)
-		return e.run(ctx, e.exchange)
+		if err := e.run(ctx, e.exchange); err != nil {
+			return err
+		}
+		e.exchange.End()
+		return nil
 	}
 	return e.run(ctx, p)
 }

@@ -3,6 +3,7 @@ package fmm
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fmmplan/fmm/costmodel"
@@ -73,5 +74,19 @@ func TestLeanProofFindsWhatTheWholeProductGives(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestPlansForRanksNeedNotFitThisMachine(t *testing.T) {
+	defer func(real func() int64) { hostMemory = real }(hostMemory)
+	hostMemory = func() int64 { return 1 << 16 }
+	options := Options{Platform: deepTrees(), Ranks: 4, Workers: 1}
+	p, err := Build(t.Context(), clouds.Sphere(2000), 8, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	if err := p.Prepare(t.Context()); err == nil || !strings.Contains(err.Error(), "this machine has") {
+		t.Errorf("the whole product here: %v", err)
 	}
 }

@@ -34,7 +34,8 @@ type Exchange struct {
 type message struct {
 	task    int
 	parts   []plan.Access
-	buffer  []byte
+	buffer  []byte // empty if it travels in place
+	pieces  int    // that have yet to arrive
 	state   int
 	awaited bool // its task is pending
 }
@@ -91,15 +92,34 @@ func NewExchange(p *Program, slots []plan.Slot, c comm.Comm) *Exchange {
 
 // Begin starts the batch that the program has under way. All ranks must agree on lend.
 func (x *Exchange) Begin(inner replay.Body, lend bool) {
-	x.inner = inner
+	x.inner, x.p.exposed = inner, true
 	for i := range x.messages {
 		m, t := &x.messages[i], x.p.tasks[x.messages[i].task]
-		m.buffer, m.state, m.awaited = resize(m.buffer, x.p.messageBytes(t)), onItsWay, false
+		if m.buffer, m.state, m.awaited = m.buffer[:0], onItsWay, false; !x.p.inPlace(m.parts) {
+			m.buffer = resize(m.buffer, x.p.messageBytes(t))
+		}
 		if t.Op == plan.Receive {
-			x.receive(arrived.of(i), int(t.Peer), tagOf(t.Route().Array), m.buffer)
+			x.eachTransfer(m, func(data []byte) {
+				m.pieces++
+				x.receive(arrived.of(i), int(t.Peer), tagOf(t.Route().Array), data)
+			})
 		}
 	}
 	x.beginLending(lend)
+}
+
+// End must follow a batch that has run to its end.
+func (x *Exchange) End() { x.p.exposed = false }
+
+// eachTransfer visits the memory that a message leaves from, or arrives in.
+func (x *Exchange) eachTransfer(m *message, visit func([]byte)) {
+	if len(m.buffer) > 0 {
+		visit(m.buffer)
+		return
+	}
+	for i := range m.parts {
+		x.p.eachPiece(&m.parts[i], visit)
+	}
 }
 
 // resize returns n bytes, aligned for any type.
@@ -130,10 +150,10 @@ func (x *Exchange) Do(worker, task int) error {
 	switch t, i := x.p.tasks[task], x.indexOf[task]; {
 	case t.Op == plan.Send:
 		m := &x.messages[i]
-		x.p.move(m.parts, m.buffer)
+		x.copy(m)
 		x.lock.Lock()
 		defer x.lock.Unlock()
-		x.send(sent, int(t.Peer), tagOf(t.Route().Array), m.buffer)
+		x.eachTransfer(m, func(data []byte) { x.send(sent, int(t.Peer), tagOf(t.Route().Array), data) })
 		return nil
 	case t.Op == plan.Receive:
 		m := &x.messages[i]
@@ -155,8 +175,15 @@ func (x *Exchange) Do(worker, task int) error {
 	return x.inner.Do(worker, task)
 }
 
+// copy packs or unpacks a message that has a buffer.
+func (x *Exchange) copy(m *message) {
+	if len(m.buffer) > 0 {
+		x.p.move(m.parts, m.buffer)
+	}
+}
+
 func (x *Exchange) unpack(m *message) {
-	x.p.move(m.parts, m.buffer)
+	x.copy(m)
 	if x.p.tasks[m.task].Field == plan.Strengths {
 		x.unloaded.Add(-1)
 	}
@@ -202,8 +229,11 @@ func (x *Exchange) note(e event) {
 	x.open--
 	switch kind, i := e.split(); kind {
 	case arrived:
-		// Strengths are unpacked at once, as nothing can be lent without them.
 		m := &x.messages[i]
+		if m.pieces--; m.pieces > 0 {
+			break
+		}
+		// Strengths are unpacked at once, as nothing can be lent without them.
 		if m.state = here; m.awaited || x.p.tasks[m.task].Field == plan.Strengths {
 			m.state = unpacking
 			x.addChore(e)

@@ -41,6 +41,7 @@ type Program struct {
 
 	tables, fields arena
 	room           capacity
+	exposed        bool // transfers that never ended may still touch the fields
 
 	// sources holds the planes x, y and z, then for each right-hand side the real
 	// and imaginary planes of each component. The sums hold the latter only.
@@ -58,7 +59,7 @@ type farField interface {
 	reserve(a *arena, room capacity)
 	do(worker, task int)
 	describe(j *Job)
-	move(a *plan.Access, buffer []byte) (rest []byte)
+	piece(a *plan.Access, box int32, r int) []byte
 }
 
 // capacity is what the fields and scratch space can serve.
@@ -119,7 +120,9 @@ func Bind(ctx context.Context, layout *plan.Layout, tasks []plan.Task) (*Program
 func (p *Program) Close() {
 	p.offload.release()
 	p.tables.free()
-	p.fields.free()
+	if !p.exposed {
+		p.fields.free()
+	}
 	*p = Program{}
 }
 

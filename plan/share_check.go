@@ -230,7 +230,15 @@ func (t *Tally) addMessages(pass int, p *SharedPass) {
 			continue
 		}
 		r := task.Route()
-		hash := sha256.Sum256(fmt.Append(nil, pass, r.Field, r.Level, r.From, r.To, task.Items.Hi, sentAt[0]))
+		shape := fmt.Appendln(nil, pass, r, sentAt[0])
+		for _, part := range p.Layout.Messages[r] {
+			items := 0
+			for _, s := range part.Items {
+				items += s.Len()
+			}
+			shape = fmt.Appendln(shape, part.Rings, items)
+		}
+		hash := sha256.Sum256(shape)
 		for i := range 4 {
 			if word := binary.LittleEndian.Uint64(hash[8*i:]); task.Op == Send {
 				t[i] += word
