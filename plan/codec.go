@@ -10,8 +10,6 @@ import (
 	"unsafe"
 
 	"github.com/vmihailenco/msgpack/v5"
-
-	"github.com/fmmplan/fmm/internal/octree"
 )
 
 // header holds the scalars of a plan. It has no slices, maps or narrow integers,
@@ -95,8 +93,6 @@ func flat(table any) any {
 	switch t := table.(type) {
 	case [][3]float64:
 		return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(t))), 3*len(t))
-	case []octree.Link:
-		return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(t))), 2*len(t))
 	case []Span:
 		return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(t))), 2*len(t))
 	}

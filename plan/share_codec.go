@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -82,7 +83,7 @@ func (s *Share) Encode() ([]byte, error) {
 	for _, p := range s.Passes {
 		size += 40*len(p.Layout.Lists.Sources.Points) + 64*len(p.Tasks)
 		for _, level := range p.Layout.Lists.Levels {
-			size += 8*len(level.Links) + 50*(len(level.Sources)+len(level.Targets))
+			size += 4*len(level.Links) + 50*(len(level.Sources)+len(level.Targets))
 		}
 	}
 	e := newEncoder(size)
@@ -96,7 +97,7 @@ func (s *Share) Encode() ([]byte, error) {
 		}
 		e.tables([]int32{int32(len(lists.Levels))})
 		for _, level := range lists.Levels {
-			e.tables(level.Sources, level.Targets, level.First, level.Links, level.Offsets)
+			e.tables(level.Sources, level.Targets, level.First, packLinks(level.Links), level.Offsets)
 		}
 		var pieces []piece
 		var spans []Span
@@ -135,7 +136,7 @@ func (o *Outline) DecodeShare(body []byte) (*Share, error) {
 		}
 		for range depth[0] {
 			lists.Levels = append(lists.Levels, octree.Level{Sources: readTable[octree.Box](d), Targets: readTable[octree.Box](d),
-				First: readTable[int32](d), Links: readTable[octree.Link](d), Offsets: readTable[[3]float64](d)})
+				First: readTable[int32](d), Links: d.links(), Offsets: readTable[[3]float64](d)})
 		}
 		l := &Layout{Problem: &problem, Method: &o.Method, Lists: lists, In: Components(o.Dipoles), Out: Components(o.Gradient)}
 		if pass == 1 {
@@ -150,6 +151,36 @@ func (o *Outline) DecodeShare(body []byte) (*Share, error) {
 		return nil, fmt.Errorf("the plan is malformed: %w", err)
 	}
 	return s, nil
+}
+
+// packLinks encodes each link as two varints: how its source and its offset differ from
+// those of the link before. Links are most of a share, and few of them then take over three bytes.
+func packLinks(links []octree.Link) []byte {
+	data, before := make([]byte, 0, 3*len(links)), octree.Link{}
+	for _, link := range links {
+		data = binary.AppendVarint(binary.AppendVarint(data, int64(link.Source-before.Source)), int64(link.Offset-before.Offset))
+		before = link
+	}
+	return data
+}
+
+func (d *decoder) links() []octree.Link {
+	data, values := d.chunks(), 0
+	for _, b := range data {
+		values += int(^b >> 7) // the last byte of each
+	}
+	links, link := make([]octree.Link, 0, values/2), octree.Link{}
+	for len(data) > 0 {
+		source, n := binary.Varint(data)
+		offset, m := binary.Varint(data[max(n, 0):])
+		if n <= 0 || m <= 0 {
+			d.err = errors.New("a table ends within a translation")
+			return nil
+		}
+		link = octree.Link{Source: link.Source + int32(source), Offset: link.Offset + int32(offset)}
+		links, data = append(links, link), data[n+m:]
+	}
+	return links
 }
 
 func (d *decoder) messages(tasks []Task) Messages {
