@@ -47,6 +47,10 @@ func benchPairs[T Float](b *testing.B) {
 		{"16rhs", Charges, 20, 240, 16, 3, eps},
 		{"16rhs21x64", Charges, 21, 64, 16, 3, eps},
 		{"allShort", Charges | Dipoles | Gradient, 20, 240, 1, 0.4, eps},
+		{"allQuasistatic", Charges | Dipoles | Gradient, 23, 376, 1, 0.1, 1e-4},
+		{"allStatic", Charges | Dipoles | Gradient, 23, 376, 1, 0, eps},
+		{"dipolesQuasistatic", Charges | Dipoles, 23, 376, 1, 0.1, 1e-4},
+		{"gradientQuasistatic", Charges | Gradient, 23, 376, 1, 0.1, 1e-4},
 		{"dipoles", Charges | Dipoles, 20, 240, 1, 3, eps},
 		{"gradient", Charges | Gradient, 20, 240, 1, 3, eps},
 		{"all", Charges | Dipoles | Gradient, 20, 240, 1, 3, eps},
@@ -55,6 +59,19 @@ func benchPairs[T Float](b *testing.B) {
 		block.K, block.Eps, block.SourceStride = c.k, c.eps, c.sources+3*Lanes
 		block.Sources, block.Strengths = aligned[T](3*block.SourceStride), aligned[T](8*c.rhs*block.SourceStride)
 		measure(b, c.name, c.targets*c.sources, "pair", func() { Pairs(block) })
+	}
+}
+
+func BenchmarkMonomials(b *testing.B) { benchBoth(b, benchMonomials[float32], benchMonomials[float64]) }
+
+func benchMonomials[T Float](b *testing.B) {
+	for _, form := range []Form{Charges, Charges | Dipoles | Gradient} {
+		for _, degree := range []int{5, 7, 12} {
+			block, e := newBlock[T](newSource(), form, 23, 24, 1), newExpansion[T](newSource(), degree, 1)
+			scratch, name := Aligned[T](MomentScratch(degree)), fmt.Sprint("form", form, "degree", degree)
+			measure(b, "Moments/"+name, 24, "point", func() { Moments(e, block, scratch, false) })
+			measure(b, "Evaluate/"+name, 23, "point", func() { Evaluate(block, e) })
+		}
 	}
 }
 

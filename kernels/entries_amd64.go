@@ -257,3 +257,59 @@ func derivativeSumsVector(args *pairArgs, size int) {
 		derivativeSums64(args)
 	}
 }
+
+//go:noescape
+func singularSums32(args *quasistaticArgs)
+
+//go:noescape
+func singularSums64(args *quasistaticArgs)
+
+func singularSumsVector(args *quasistaticArgs, size int) {
+	if size == 4 {
+		singularSums32(args)
+	} else {
+		singularSums64(args)
+	}
+}
+
+//go:noescape
+func smoothMoments32(args *smoothArgs)
+
+//go:noescape
+func smoothMoments64(args *smoothArgs)
+
+func smoothMomentsVector(args *smoothArgs, size int) {
+	if size == 4 {
+		smoothMoments32(args)
+	} else {
+		smoothMoments64(args)
+	}
+}
+
+//go:noescape
+func moments32(args *monomialArgs)
+
+//go:noescape
+func moments64(args *monomialArgs)
+
+func momentsVector(args *monomialArgs, size int) {
+	if size == 4 {
+		moments32(args)
+	} else {
+		moments64(args)
+	}
+}
+
+//go:noescape
+func evaluate32(args *monomialArgs)
+
+//go:noescape
+func evaluate64(args *monomialArgs)
+
+func evaluateVector(args *monomialArgs, size int) {
+	if size == 4 {
+		evaluate32(args)
+	} else {
+		evaluate64(args)
+	}
+}

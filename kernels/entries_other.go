@@ -8,21 +8,25 @@ const vectorBytes = 32
 
 // Without assembly, vector is false and these are never called.
 
-func gemmVector(*gemmArgs, int)            {}
-func laneGemmVector(*gemmArgs, int)        {}
-func butterflyVector(*cellArgs, int)       {}
-func mulAddVector(*cellArgs, int)          {}
-func sumLanesVector(*sumArgs, int)         {}
-func diagonalVector(*diagonalArgs, int)    {}
-func pickVector(*pickArgs, int)            {}
-func placeVector(*pickArgs, int)           {}
-func wavesVector(*waveArgs, int)           {}
-func gatherVector(*gatherArgs, int)        {}
-func distancesVector(*pairArgs, int)       {}
-func longPotentialsVector(*pairArgs, int)  {}
-func shortPotentialsVector(*pairArgs, int) {}
-func longValuesVector(*pairArgs, int)      {}
-func shortValuesVector(*pairArgs, int)     {}
-func dampValuesVector(*pairArgs, int)      {}
-func chargeSumsVector(*pairArgs, int)      {}
-func derivativeSumsVector(*pairArgs, int)  {}
+func gemmVector(*gemmArgs, int)                {}
+func laneGemmVector(*gemmArgs, int)            {}
+func butterflyVector(*cellArgs, int)           {}
+func mulAddVector(*cellArgs, int)              {}
+func sumLanesVector(*sumArgs, int)             {}
+func diagonalVector(*diagonalArgs, int)        {}
+func pickVector(*pickArgs, int)                {}
+func placeVector(*pickArgs, int)               {}
+func wavesVector(*waveArgs, int)               {}
+func gatherVector(*gatherArgs, int)            {}
+func distancesVector(*pairArgs, int)           {}
+func longPotentialsVector(*pairArgs, int)      {}
+func shortPotentialsVector(*pairArgs, int)     {}
+func longValuesVector(*pairArgs, int)          {}
+func shortValuesVector(*pairArgs, int)         {}
+func dampValuesVector(*pairArgs, int)          {}
+func chargeSumsVector(*pairArgs, int)          {}
+func derivativeSumsVector(*pairArgs, int)      {}
+func singularSumsVector(*quasistaticArgs, int) {}
+func smoothMomentsVector(*smoothArgs, int)     {}
+func momentsVector(*monomialArgs, int)         {}
+func evaluateVector(*monomialArgs, int)        {}

@@ -54,19 +54,47 @@ func (f Form) planes() (in, out int) {
 
 // Pairs sums the near interactions of a block. With g(r) = exp(iKr)/r, a source at y with charge u and dipole p
 // gives the potential u·g + p·∇_y g, and the gradient of that at the target. Pairs are skipped if r² is zero;
-// they may be if it is subnormal.
+// they may be if it is subnormal. In float32 with both dipoles and gradients, others lie at least 1e-6·Reach apart.
 func Pairs[T Float](b *Block[T]) {
+	if min(b.NumTargets, b.NumSources, b.RHS) <= 0 {
+		return
+	}
+	b.checkSources()
+	b.checkTargets()
+	switch {
+	case !vector:
+		pairsGo(b)
+	case b.quasistatic():
+		pairsQuasistatic(b)
+	default:
+		pairsInStages(b)
+	}
+}
+
+// checkSources panics unless the sources and their strengths fit their slices.
+func (b *Block[T]) checkSources() {
 	switch {
 	case b.NumSources%Lanes != 0:
 		panic("kernels: NumSources is not a multiple of Lanes")
 	case b.Form&(Charges|Dipoles) == 0:
 		panic("kernels: form has no sources")
-	case min(b.NumTargets, b.NumSources, b.RHS) <= 0:
-	case vector:
-		pairsInStages(b)
-	default:
-		pairsGo(b)
 	}
+	in, _ := b.Form.planes()
+	_ = &b.Sources[2*b.SourceStride+b.NumSources-1]
+	_ = &b.Strengths[(b.RHS*in-1)*b.SourceStride+b.NumSources-1]
+}
+
+// checkTargets does the same for the targets and their results.
+func (b *Block[T]) checkTargets() {
+	_, out := b.Form.planes()
+	_ = &b.Targets[2*b.TargetStride+b.NumTargets-1]
+	_ = &b.Out[(b.RHS*out-1)*b.OutStride+b.NumTargets-1]
+}
+
+// items returns the aligned start of the planes of Scratch.
+func (b *Block[T]) items() unsafe.Pointer {
+	scratch := start(b.Scratch, (4*planeBytes+cacheLine)/sizeOf[T]())
+	return unsafe.Add(scratch, -uintptr(scratch)%cacheLine)
 }
 
 // Short reports whether Pairs takes its cheaper path, without range reduction, for these arguments.
@@ -121,15 +149,9 @@ func (a *pairArgs) prepare(k complex128, reach, eps float64, size int) (short bo
 func pairsInStages[T Float](b *Block[T]) {
 	size := sizeOf[T]()
 	in, out := b.Form.planes()
-	_ = b.Targets[2*b.TargetStride+b.NumTargets-1]
-	_ = b.Sources[2*b.SourceStride+b.NumSources-1]
-	_ = b.Strengths[(b.RHS*in-1)*b.SourceStride+b.NumSources-1]
-	_ = b.Out[(b.RHS*out-1)*b.OutStride+b.NumTargets-1]
-
 	var args pairArgs
 	short := args.prepare(b.K, b.Reach, b.Eps, size)
-	scratch := start(b.Scratch, (4*planeBytes+cacheLine)/size)
-	args.items = unsafe.Add(scratch, -uintptr(scratch)%cacheLine)
+	args.items = b.items()
 	args.targetStride, args.sourceStride, args.outStride = b.TargetStride*size, b.SourceStride*size, b.OutStride*8
 	missing := args.phase.lead // the factor that the assembly leaves out of g
 	if size == 4 {

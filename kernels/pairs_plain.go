@@ -15,7 +15,7 @@ type pair struct {
 // pairsGo works in float64 whatever T is: without vectors that costs nothing.
 func pairsGo[T Float](b *Block[T]) {
 	var chunk [plainChunk]pair
-	in, out := b.Form.planes()
+	in, _ := b.Form.planes()
 	phase := longPhase(b.Eps, sizeOf[T]())
 	for i := range b.NumTargets {
 		for j := 0; j < b.NumSources; j += plainChunk {
@@ -28,13 +28,7 @@ func pairsGo[T Float](b *Block[T]) {
 				} else {
 					sums = sumDerivatives(pairs, strengths, b)
 				}
-				scale := b.Scale
-				for p, sum := range sums[:out/2] {
-					at := (q*out+2*p)*b.OutStride + i
-					b.Out[at] += scale * real(sum)
-					b.Out[at+b.OutStride] += scale * imag(sum)
-					scale = b.GradientScale
-				}
+				b.addSums(q, i, &sums)
 			}
 		}
 	}
@@ -70,6 +64,29 @@ func strengthAt[T Float](planes []T, stride, index, j int) complex128 {
 	return complex(float64(planes[2*index*stride+j]), float64(planes[(2*index+1)*stride+j]))
 }
 
+// strength returns the charge and the dipole of source j in the planes of one right-hand side.
+func (b *Block[T]) strength(planes []T, j int) (u complex128, p [3]complex128) {
+	if b.Form&Charges != 0 {
+		u = strengthAt(planes, b.SourceStride, 0, j)
+	}
+	for axis := 0; axis < 3 && b.Form&Dipoles != 0; axis++ {
+		p[axis] = strengthAt(planes, b.SourceStride, int(b.Form&Charges)+axis, j)
+	}
+	return u, p
+}
+
+// addSums adds a potential and its gradient to the output of target i and right-hand side q.
+func (b *Block[T]) addSums(q, i int, sums *[4]complex128) {
+	_, out := b.Form.planes()
+	scale := b.Scale
+	for p, sum := range sums[:out/2] {
+		at := (q*out+2*p)*b.OutStride + i
+		b.Out[at] += scale * real(sum)
+		b.Out[at+b.OutStride] += scale * imag(sum)
+		scale = b.GradientScale
+	}
+}
+
 func scaled(z complex128, f float64) complex128 { return complex(real(z)*f, imag(z)*f) }
 
 func sumCharges[T Float](pairs []pair, strengths []T, stride int) (sum complex128) {
@@ -84,17 +101,8 @@ func sumCharges[T Float](pairs []pair, strengths []T, stride int) (sum complex12
 func sumDerivatives[T Float](pairs []pair, strengths []T, b *Block[T]) (sums [4]complex128) {
 	for j := range pairs {
 		g, r, m := pairs[j].g, pairs[j].r, &pairs[j].m
-		var u, s complex128
-		var p [3]complex128
-		if b.Form&Charges != 0 {
-			u = strengthAt(strengths, b.SourceStride, 0, j)
-		}
-		if b.Form&Dipoles != 0 {
-			for axis := range p {
-				p[axis] = strengthAt(strengths, b.SourceStride, int(b.Form&Charges)+axis, j)
-				s += scaled(p[axis], m[axis])
-			}
-		}
+		u, p := b.strength(strengths, j)
+		s := scaled(p[0], m[0]) + scaled(p[1], m[1]) + scaled(p[2], m[2])
 		epsilon := complex(1+imag(b.K)*r, -real(b.K)*r)
 		w := u + epsilon*s
 		sums[0] += g * w

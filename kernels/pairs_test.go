@@ -36,19 +36,18 @@ func definition[T Float](b *Block[T], i, q int) (sums [4]complex128, sizes [4]fl
 			n[axis] = float64(b.Targets[axis*b.TargetStride+i]) - float64(b.Sources[axis*b.SourceStride+j])
 		}
 		r := math.Sqrt(n[0]*n[0] + n[1]*n[1] + n[2]*n[2])
-		if r == 0 {
-			continue
-		}
-		var u, pn complex128
-		var p [3]complex128
-		strengths, dipole := b.Strengths[q*in*b.SourceStride:], 0.0
-		if b.Form&Charges != 0 {
-			u = strengthAt(strengths, b.SourceStride, 0, j)
-		}
-		for axis := 0; axis < 3 && b.Form&Dipoles != 0; axis++ {
-			p[axis] = strengthAt(strengths, b.SourceStride, int(b.Form&Charges)+axis, j)
+		u, p := b.strength(b.Strengths[q*in*b.SourceStride:], j)
+		pn, dipole := complex128(0), 0.0
+		for axis := range p {
 			pn += scaled(p[axis], n[axis]/r)
 			dipole += cmplx.Abs(p[axis])
+		}
+		if r == 0 {
+			for c := 0; c < len(sizes) && b.quasistatic(); c++ { // which takes the pair out again, up to rounding
+				k := cmplx.Abs(b.K)
+				sizes[c] += (cmplx.Abs(u) + k*dipole) * math.Pow(k, float64(min(c, 1)+1)) * roundoff[T]() / (b.Eps + roundoff[T]())
+			}
+			continue
 		}
 		inv := complex(1/r, 0)
 		g := cmplx.Exp(scaled(ik, r)) * inv
@@ -204,6 +203,48 @@ func TestShort(t *testing.T) {
 	for k, want := range map[complex128]bool{0: true, -1: true, 2: true, 10: false, 1i: false} {
 		if got := Short(k, 1, 1e-4); got != want {
 			t.Errorf("Short(%v, 1, 1e-4) = %t", k, got)
+		}
+	}
+}
+
+func TestQuasistaticPairs(t *testing.T) {
+	inBothPrecisions(t, testQuasistatic[float32], testQuasistatic[float64])
+}
+
+// testQuasistatic asks for the least error that the path promises.
+func testQuasistatic[T Float](t *testing.T) {
+	s := newSource()
+	check := func(b *Block[T], phase float64) {
+		t.Helper()
+		b.K, b.Eps = complex(phase/b.Reach, 0), 1e-15
+		for !b.quasistatic() {
+			b.Eps *= 1.05
+		}
+		if b.Eps > 1e-3 {
+			t.Fatalf("a phase of %g needs an error of %g", phase, b.Eps)
+		}
+		checkPairs(t, b)
+	}
+	for _, form := range allForms[1:] {
+		for _, phase := range []float64{0, 0.02, -0.1, 0.3, 0.5, -0.7, 0.99} {
+			for range 8 {
+				b := lonePairs[T](form, 1)
+				for at := 0; at < len(b.Strengths); at += b.SourceStride {
+					b.Strengths[at] = T(s.IntN(3)/2) * T(s.NormFloat64())
+				}
+				check(b, phase)
+			}
+			for _, shape := range [][2]int{{1, 8}, {7, 40}, {3, 1032}} {
+				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 3))
+				for i := 0; sizeOf[T]() == 8 && i < len(b.Targets); i++ {
+					b.Targets[i] += 1e6
+				}
+				for i := 0; sizeOf[T]() == 8 && i < len(b.Sources); i++ {
+					b.Sources[i] += 1e6
+				}
+				check(b, phase)
+				checkSplit(t, s, b)
+			}
 		}
 	}
 }

@@ -47,6 +47,8 @@ var files = []struct {
 		{"dampValues", "pairArgs", dampValues},
 		{"chargeSums", "pairArgs", chargeSums}, {"derivativeSums", "pairArgs", derivativeSums},
 	}},
+	{"quasistatic", []kernel{{"singularSums", "quasistaticArgs", singularSums}, {"smoothMoments", "smoothArgs", smoothMoments}}},
+	{"monomials", []kernel{{"moments", "monomialArgs", moments}, {"evaluate", "monomialArgs", evaluatePolynomial}}},
 }
 
 func main() {

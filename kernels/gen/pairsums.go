@@ -13,6 +13,36 @@ const (
 	gradient
 )
 
+// derivativeForms are all but plain charges.
+var derivativeForms = []int{charges | dipoles | gradient, charges | gradient, dipoles, charges | dipoles, dipoles | gradient}
+
+// inPlanes and outPlanes count the strengths and the results of one right-hand side.
+func inPlanes(form int) int  { return 2*(form&charges) + 3*(form&dipoles) }
+func outPlanes(form int) int { return 2 + 6*(form&gradient/gradient) }
+
+// spreadPoint fills three slots with the coordinates of the target whose address is in a word.
+func (e *emitter) spreadPoint(target mem, dst [3]mem) {
+	coordinates, _ := e.strided(e.copyOf(target), e.arg("targetStride"), 3)
+	for axis, m := range coordinates {
+		e.scope(func() {
+			v := e.vector()
+			e.broadcast(m, v)
+			e.move(v, dst[axis])
+		})
+	}
+}
+
+// addResults adds the sums of one target, across their lanes, to the planes whose address is in a word.
+func (e *emitter) addResults(sums []vec, out mem) {
+	dst, _ := e.strided(e.copyOf(out), e.arg("outStride"), len(sums))
+	scales := slices.Repeat([]mem{e.field("gradientScale")}, len(sums))
+	scales[0], scales[1] = e.field("scale"), e.field("scale")
+	for i := 0; i < len(sums); i += 4 {
+		end := min(i+4, len(sums))
+		e.scatterTotals(sums[i:end], scales[i:end], dst[i:end])
+	}
+}
+
 func (e *emitter) itemValue(item gp, i int) complexVec {
 	return complexVec{e.item(item, i, itemRe), e.item(item, i, itemIm)}
 }
@@ -117,8 +147,7 @@ func derivativeSums(e *emitter) {
 		e.move(e.parameter("k"), d.k)
 		e.move(e.parameter("kIm"), d.kIm)
 	})
-	forms := []int{charges | dipoles | gradient, charges | gradient, dipoles, charges | dipoles, dipoles | gradient}
-	e.choose(e.field("form"), forms, func(form int) {
+	e.choose(e.field("form"), derivativeForms, func(form int) {
 		e.either("damped", func(damped bool) {
 			d.form, d.damped = form, damped
 			d.eachTarget()
@@ -136,14 +165,7 @@ func (d derivative) eachTarget() {
 		itemStep, first := d.GP64(), d.local(tile)
 		d.IMUL3Q(imm(d.width), n, itemStep)
 		d.repeat(d.local(n), 1, func() {
-			coordinates, _ := d.strided(d.copyOf(target), d.arg("targetStride"), 3)
-			for axis, m := range coordinates {
-				d.scope(func() {
-					v := d.vector()
-					d.broadcast(m, v)
-					d.move(v, d.target[axis])
-				})
-			}
+			d.spreadPoint(target, d.target)
 			d.sumTarget(d.copyOf(first), itemStep, out)
 			d.ADDQ(imm(d.width), first)
 			d.ADDQ(imm(d.size), target)
@@ -157,21 +179,15 @@ func (d derivative) eachTarget() {
 func (d derivative) sumTarget(item, itemStep gp, out mem) {
 	stride := d.arg("sourceStride")
 	sources, sourceBases := d.strided(d.arg("sources"), stride, 3)
-	planes, strengthBases := d.strided(d.arg("strengths"), stride, 2*(d.form&charges)+3*(d.form&dipoles))
-	sums := d.zeros(2 + 6*(d.form&gradient/gradient))
+	planes, strengthBases := d.strided(d.arg("strengths"), stride, inPlanes(d.form))
+	sums := d.zeros(outPlanes(d.form))
 	strengths, results := pairsOf(planes), pairsOf(sums)
 	d.repeat(d.arg("vectors"), 1, func() {
 		d.addItem(item, sources, strengths, results[0], results[1:])
 		d.advance(imm(d.width), slices.Concat(sourceBases, strengthBases)...)
 		d.ADDQ(itemStep, item)
 	})
-	dst, _ := d.strided(d.copyOf(out), d.arg("outStride"), len(sums))
-	scales := slices.Repeat([]mem{d.field("gradientScale")}, len(sums))
-	scales[0], scales[1] = d.field("scale"), d.field("scale")
-	for i := 0; i < len(sums); i += 4 {
-		end := min(i+4, len(sums))
-		d.scatterTotals(sums[i:end], scales[i:end], dst[i:end])
-	}
+	d.addResults(sums, out)
 }
 
 // finishEpsilon adds (ε-1)·z to dst, given the phase Re K·r.

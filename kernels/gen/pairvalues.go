@@ -48,11 +48,7 @@ func distances(e *emitter) {
 				e.move(source, y)
 				for t, square := range squares {
 					e.sub(y, x[3*t+axis], d)
-					if axis == 0 {
-						e.mul(d, d, square)
-					} else {
-						e.addMul(d, d, square)
-					}
+					e.accumulate(d, d, square, axis > 0)
 				}
 			}
 			for t, square := range squares {

@@ -95,6 +95,19 @@ func (e *emitter) constant(values ...float64) mem {
 	return m
 }
 
+// integers returns 32-bit integers in memory.
+func (e *emitter) integers(values []int) mem {
+	key := fmt.Sprint("integers", values)
+	if _, ok := e.constants[key]; !ok {
+		e.constants[key] = e.StaticGlobal(fmt.Sprint("constant", len(e.constants)))
+		e.DataAttributes(attr.RODATA | attr.NOPTR)
+		for _, v := range values {
+			e.AppendDatum(operand.U32(v))
+		}
+	}
+	return e.constants[key]
+}
+
 func byPrecision[F any](e *emitter, single, double F) F {
 	if e.single() {
 		return single
@@ -118,6 +131,15 @@ func (e *emitter) div(a, b, dst op) { byPrecision(e, e.VDIVPS, e.VDIVPD)(a, b, d
 
 // addMul sets dst += a·b.
 func (e *emitter) addMul(a, b, dst op) { byPrecision(e, e.VFMADD231PS, e.VFMADD231PD)(a, b, dst) }
+
+// accumulate sets dst = a·b, or adds that.
+func (e *emitter) accumulate(a, b, dst op, add bool) {
+	if add {
+		e.addMul(a, b, dst)
+	} else {
+		e.mul(a, b, dst)
+	}
+}
 
 // subMul sets dst -= a·b.
 func (e *emitter) subMul(a, b, dst op) { byPrecision(e, e.VFNMADD231PS, e.VFNMADD231PD)(a, b, dst) }
