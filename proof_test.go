@@ -31,7 +31,7 @@ func TestLeanProofFindsWhatTheWholeProductGives(t *testing.T) {
 	}{
 		"waves":       {clouds.Sphere(5000), 30, Options{Tol: 1e-2}, []string{"waves"}},
 		"dense":       {clouds.Cube(3000), 0, Options{Tol: 1e-2, Gradient: true}, []string{"dense"}},
-		"both kinds":  {clouds.Graded(3000), 8 + 0.5i, Options{Dipoles: true, Gradient: true}, []string{"waves", "dense"}},
+		"both kinds":  {clouds.Graded(3000), 16 + 0.5i, Options{Dipoles: true, Gradient: true}, []string{"waves", "dense"}},
 		"targets":     {clouds.Graded(3000), 8, Options{Tol: 1e-2, Targets: clouds.Graded(2500), Dipoles: true}, []string{"waves", "dense"}},
 		"float64":     {clouds.Duplicates(3000), 2, Options{Tol: 1e-6}, []string{"dense"}},
 		"direct sums": {clouds.Sphere(200), 900, Options{Targets: clouds.Duplicates(90), Gradient: true}, nil},

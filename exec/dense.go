@@ -15,11 +15,10 @@ const denseRows = 48
 // denseTables are the operators of a dense level. Its fields are rows of
 // interleaved real and imaginary parts.
 type denseTables[T kernels.Float] struct {
-	basis              *operators.Basis
-	signs              []T // the mirror image of a field, for each lane
-	checks             int
-	points             []T // planes of the check points
-	outgoing, incoming operators.Real[T]
+	basis  *operators.Basis
+	signs  []T // the mirror image of a field, for each lane
+	checks int
+	leaves *operators.Polynomials[T]
 
 	transfers [][]operators.Real[T] // the factors for each shape of offset
 	shapes    []int32               // of each offset
@@ -29,12 +28,11 @@ type denseTables[T kernels.Float] struct {
 	radiation       []T                 // to a plane-wave parent
 }
 
-func newDenseTables[T kernels.Float](l *level[T]) *denseTables[T] {
-	b := operators.NewBasis(l.kappa, l.order)
-	t := &denseTables[T]{basis: b, signs: operators.Signs[T](b), points: operators.CheckPoints[T](b)}
-	t.checks = len(t.points) / 3
-	t.outgoing, t.incoming = operators.LeafMaps[T](b)
-	return t
+func newDenseTables[T kernels.Float](l *level[T], m *plan.Method) *denseTables[T] {
+	b := operators.NewBasis(l.kappa, l.order, m.Steep)
+	return &denseTables[T]{
+		basis: b, signs: operators.Signs[T](b), checks: kernels.Lanes * operators.Checks(l.order), leaves: operators.NewPolynomials[T](b, m.Eps),
+	}
 }
 
 func (t *denseTables[T]) joinDense(parent *denseTables[T]) {
@@ -62,7 +60,7 @@ func (l *level[T]) bindTransfers(ctx context.Context, eps float64) error {
 	t.transfers = make([][]operators.Real[T], len(shapes))
 	return parallel.For(ctx, len(shapes), func(i int) {
 		scale := l.rho
-		for _, factor := range t.basis.Transfer(shapes[i], eps/2) {
+		for _, factor := range t.basis.Transfer(shapes[i], eps) {
 			t.transfers[i], scale = append(t.transfers[i], operators.Embed[T](factor, scale)), 1
 		}
 	})
@@ -150,57 +148,52 @@ func (w *boxWorker[T]) applyDense(l *level[T], t plan.Task, batches []denseBatch
 	}
 }
 
-// leafBlock prepares the pairs between the points of a leaf and its check points.
-func (w *boxWorker[T]) leafBlock(l *level[T], form kernels.Form) *kernels.Block[T] {
-	b := &w.block
-	b.Form, b.RHS, b.K, b.Reach, b.Eps = form, w.rhs, l.kappa, operators.CheckReach, plan.LeafEps(w.layout.Method.Eps)
-	b.Scale, b.GradientScale = 1, l.rho
-	return b
+// expansions is the part of w.a for the leaf in a row of w.leaves.
+func (w *boxWorker[T]) expansions(p *operators.Polynomials[T], row int) kernels.Expansion[T] {
+	return kernels.Expansion[T]{Degree: p.Degree, Places: p.Places, Data: w.a[row*w.rhs*p.Pitch:], Pitch: p.Pitch}
 }
 
-// aggregateDense finds the leaves' potentials at the check points, and from them their fields.
+// aggregateDense finds the moments of the leaves, and from them their fields.
 func (w *boxWorker[T]) aggregateDense(l *level[T]) {
-	t, rows := l.dense, len(w.leaves)*w.rhs
-	values := rows * 2 * t.checks
-	clear(w.potentials[:values])
-	b := w.leafBlock(l, w.form&^kernels.Gradient)
-	b.Targets, b.TargetStride, b.NumTargets, b.OutStride = t.points, t.checks, t.checks, t.checks
+	p, rows := l.dense.leaves, len(w.leaves)*w.rhs
+	w.block.Form = w.form
 	for row, i := range w.leaves {
 		w.enterBox(l, &l.Sources[i])
 		for axis := range 3 {
-			w.maps[axis].Fill = 0 // the centre is clear of the check points
+			w.maps[axis].Fill = 0
 		}
-		b.Out = w.potentials[row*w.rhs*2*t.checks:]
-		w.sum(w.only(l.Sources[i].Points))
+		moments := w.expansions(p, row)
+		for runs, skip := w.only(l.Sources[i].Points), int32(0); len(runs) > 0; {
+			add := skip > 0
+			runs, skip = w.fillBlock(runs, skip)
+			kernels.Moments(&moments, &w.block, w.c, add)
+		}
 	}
-	w.maps[0], w.runs = kernels.Affine{Scale: 1}, append(w.runs[:0], kernels.Run{Hi: int32(values)})
-	kernels.Gather(w.a, 0, w.potentials, 0, w.maps[:1], w.runs)
-	t.outgoing.Apply(w.b, w.a, rows)
+	p.Outgoing(w.b, w.a, rows)
 	for row := range rows {
-		copy(l.outgoing.of(w.leaves[row/w.rhs], row%w.rhs), w.b[row*l.outgoing.size:])
+		p.Unsort(l.outgoing.of(w.leaves[row/w.rhs], row%w.rhs), w.b[row*p.Sorted:])
 	}
 }
 
-// disaggregateDense turns the leaves' fields into charges on the check points, and sums those.
+// disaggregateDense turns the leaves' fields into polynomials, and evaluates those.
 func (w *boxWorker[T]) disaggregateDense(l *level[T]) {
-	t, rows := l.dense, len(w.leaves)*w.rhs
+	p, rows := l.dense.leaves, len(w.leaves)*w.rhs
 	for row := range rows {
-		copy(w.a[row*l.incoming.size:], l.incoming.of(w.leaves[row/w.rhs], row%w.rhs))
+		p.Sort(w.b[row*p.Sorted:], l.incoming.of(w.leaves[row/w.rhs], row%w.rhs))
 	}
-	t.incoming.Apply(w.b, w.a, rows)
-	b := w.leafBlock(l, w.form&kernels.Gradient|kernels.Charges)
-	b.Sources, b.SourceStride, b.NumSources = t.points, t.checks, t.checks
+	p.Incoming(w.a, w.b, rows)
+	b := &w.block
+	b.Form, b.RHS, b.Scale, b.GradientScale = w.form, w.rhs, 1, l.rho
 	b.Targets, b.TargetStride, b.OutStride = w.targets, stageStride, w.farSums.stride
 	for row, i := range w.leaves {
-		box := &l.Targets[i]
+		box, coefficients := &l.Targets[i], w.expansions(p, row)
 		w.enterBox(l, box)
 		w.farSums.clear(2*w.rhs*w.out, box.Points)
-		b.Strengths = w.b[row*w.rhs*2*t.checks:]
 		for lo := box.Points.Lo; lo < box.Points.Hi; lo += stageSize {
 			points := plan.Span{Lo: lo, Hi: min(lo+stageSize, box.Points.Hi)}
 			w.takeTargets(points)
 			b.NumTargets, b.Out = points.Len(), w.farSums.from(0, lo)
-			kernels.Pairs(b)
+			kernels.Evaluate(b, &coefficients)
 		}
 	}
 }

@@ -57,7 +57,6 @@ type levels[T kernels.Float] struct {
 type boxWorker[T kernels.Float] struct {
 	stage[T]
 	a, b, c     []T
-	potentials  []float64
 	translation kernels.Translation[T]
 	leaves      []int32
 	span        [1]plan.Span
@@ -79,7 +78,7 @@ func bindLevels[T kernels.Float](ctx context.Context, p *Program) (*levels[T], e
 		case method.Kind == plan.Waves:
 			l.waves = newWaveTables(l, layout.Method.Eps)
 		case method.Kind == plan.Dense:
-			l.dense = newDenseTables(l)
+			l.dense = newDenseTables(l, layout.Method)
 		}
 	})
 	err = cmp.Or(err, parallel.For(ctx, len(ls.at)-1, func(i int) { ls.at[i+1].join(&ls.at[i]) }))
@@ -87,7 +86,7 @@ func bindLevels[T kernels.Float](ctx context.Context, p *Program) (*levels[T], e
 		if l := &ls.at[i]; l.waves != nil {
 			err = l.bindWaveLinks(ctx, &p.tables)
 		} else if l.dense != nil {
-			err = l.bindTransfers(ctx, layout.Method.Eps)
+			err = l.bindTransfers(ctx, layout.TransferEps(i))
 		}
 	}
 	if err != nil {
@@ -111,7 +110,7 @@ func (l *level[T]) join(parent *level[T]) {
 }
 
 func (ls *levels[T]) reserve(a *arena, room capacity) {
-	var scratch, potentials int
+	var scratch int
 	for i := range ls.at {
 		l := &ls.at[i]
 		l.outgoing.data = allocate[T](a, room.rhs*l.outgoing.plane)
@@ -123,8 +122,8 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		if l.waves != nil {
 			scratch = max(scratch, l.outgoing.size, tableSize, leafChunk*kernels.Cell*room.rhs*room.out)
 		} else if l.dense != nil {
-			rows := max(denseRows, room.rhs) * 2 * l.dense.checks
-			scratch, potentials = max(scratch, rows+kernels.Cell), max(potentials, rows+kernels.Cell)
+			p := l.dense.leaves
+			scratch = max(scratch, max(denseRows, room.rhs)*max(2*l.dense.checks, p.Pitch, p.Sorted), kernels.MomentScratch(p.Degree))
 		}
 	}
 	ls.workers = make([]*boxWorker[T], room.workers)
@@ -132,8 +131,7 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		ls.workers[i] = &boxWorker[T]{
 			stage: newStage[T](ls.Program, room),
 			a:     allocate[T](a, scratch), b: allocate[T](a, scratch), c: allocate[T](a, scratch),
-			potentials: allocate[float64](a, potentials),
-			leaves:     make([]int32, 0, denseRows),
+			leaves: make([]int32, 0, denseRows),
 		}
 	}
 }

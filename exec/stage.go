@@ -84,13 +84,19 @@ func (s *stage[T]) takeTargets(points plan.Span) {
 	kernels.Gather(s.targets, stageStride, from.data, from.stride, s.maps[:3], s.runs)
 }
 
-// sum adds to the block's output the pairs between its targets and runs of sources.
-func (s *stage[T]) sum(runs []plan.Span) {
+// fillBlock is takeSources for the block, whose sources it sets.
+func (s *stage[T]) fillBlock(runs []plan.Span, skip int32) (rest []plan.Span, restSkip int32) {
 	b := &s.block
 	b.Sources, b.Strengths, b.SourceStride, b.RHS = s.sources, s.sources[3*stageStride:], stageStride, s.rhs
+	b.NumSources, rest, restSkip = s.takeSources(runs, skip)
+	b.NumSources = (b.NumSources + kernels.Lanes - 1) &^ (kernels.Lanes - 1)
+	return rest, restSkip
+}
+
+// sum adds to the block's output the pairs between its targets and runs of sources.
+func (s *stage[T]) sum(runs []plan.Span) {
 	for skip := int32(0); len(runs) > 0; {
-		b.NumSources, runs, skip = s.takeSources(runs, skip)
-		b.NumSources = (b.NumSources + kernels.Lanes - 1) &^ (kernels.Lanes - 1)
-		kernels.Pairs(b)
+		runs, skip = s.fillBlock(runs, skip)
+		kernels.Pairs(&s.block)
 	}
 }

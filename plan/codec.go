@@ -31,6 +31,7 @@ type header struct {
 	MeasuredError float64 `msgpack:"measured_error"`
 	Ranks         int64   `msgpack:"ranks"`
 	Workers       int64   `msgpack:"workers"`
+	Steep         bool    `msgpack:"steep,omitempty"`
 }
 
 // chunkBytes is the most that one msgpack bin of a table holds.
@@ -73,7 +74,7 @@ func newEncoder(size int) *encoder {
 func (e *encoder) head(p *Plan) {
 	c := p.Root.Corner
 	e.err = e.Encode(&header{real(p.K), imag(p.K), p.Tol, p.Dipoles, p.Gradient, int64(p.RHS), c[0], c[1], c[2],
-		p.Root.Edge, p.Cutoff, p.Eps, p.Double, p.MeasuredError, int64(p.Ranks), int64(p.Workers)})
+		p.Root.Edge, p.Cutoff, p.Eps, p.Double, p.MeasuredError, int64(p.Ranks), int64(p.Workers), p.Steep})
 	e.tables(p.Platform, p.Levels, p.Sources, p.Targets)
 }
 
@@ -140,7 +141,7 @@ func (d *decoder) head() *Plan {
 	narrow := func(n int64) int { return int(max(0, min(n, 1<<30))) }
 	p := &Plan{
 		Problem:       Problem{K: complex(h.KReal, h.KImag), Tol: h.Tol, Dipoles: h.Dipoles, Gradient: h.Gradient, RHS: narrow(h.RHS)},
-		Method:        Method{Cutoff: h.Cutoff, Eps: h.Eps, Double: h.Double},
+		Method:        Method{Cutoff: h.Cutoff, Eps: h.Eps, Double: h.Double, Steep: h.Steep},
 		MeasuredError: h.MeasuredError, Ranks: narrow(h.Ranks), Workers: narrow(h.Workers),
 	}
 	p.Root.Corner, p.Root.Edge = [3]float64{h.CornerX, h.CornerY, h.CornerZ}, h.Edge

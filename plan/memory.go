@@ -35,7 +35,7 @@ func (l *Layout) Memory() (m Memory) {
 			m.Tables += (offsets + 24) * field
 		} else {
 			m.Lists += 8 * int64(len(lists.Links))
-			m.Tables += (int64(float64(Shapes(lists.Offsets))*level.transferFill())*int64(level.Order) +
+			m.Tables += (int64(float64(Shapes(lists.Offsets))*level.transferFill(l.Method.Steep))*int64(level.Order) +
 				32*int64(operators.Checks(int(level.Order)))) * 2 * field
 		}
 	}

@@ -63,6 +63,8 @@ type Method struct {
 	Cutoff float64 // with damping, the distance beyond which boxes are ignored; else 0
 	Eps    float64 // the relative error allowed in each kind of interaction
 	Double bool    // fields are float64; the near field picks its own precision
+	// Steep dense levels have bases made for derivatives, and translations as accurate as their own rank.
+	Steep bool
 }
 
 // Level is the method at one depth of the tree.

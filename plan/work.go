@@ -9,7 +9,7 @@ import (
 )
 
 // WorkVersion changes whenever the counting of work does, so that stored calibrations expire.
-const WorkVersion = 2
+const WorkVersion = 3
 
 // Meter counts the work of the elementary steps of a product.
 type Meter struct {
@@ -17,12 +17,13 @@ type Meter struct {
 	In, Out int // components, as in Layout
 	Double  bool
 	Damped  bool
+	Steep   bool
 	Eps     float64
 }
 
 // Meter returns the meter for a batch of right-hand sides.
 func (l *Layout) Meter(rhs int) Meter {
-	return Meter{float64(rhs), l.In, l.Out, l.Method.Double, imag(l.Problem.K) != 0, l.Method.Eps}
+	return Meter{float64(rhs), l.In, l.Out, l.Method.Double, imag(l.Problem.K) != 0, l.Method.Steep, l.Method.Eps}
 }
 
 // Work counts what a task does for a batch of right-hand sides.
@@ -41,9 +42,9 @@ func (l *Layout) Work(t Task, rhs int) Work {
 		w[UnitByte] = 2 * float64(l.MessageBytes(t)) * m.RHS
 		w[UnitPoint] = w[UnitByte] / (2 * 64)
 	case Aggregate, Disaggregate:
-		boxes, in, out := lists.Sources, l.In, 1
+		boxes := lists.Sources
 		if t.Op == Disaggregate {
-			boxes, in, out = lists.Targets, 1, l.Out
+			boxes = lists.Targets
 		}
 		var leaves, points float64
 		for _, b := range boxes[t.Items.Lo:t.Items.Hi] {
@@ -51,7 +52,7 @@ func (l *Layout) Work(t Task, rhs int) Work {
 				leaves, points = leaves+1, points+float64(b.Points.Len())
 			}
 		}
-		m.Leaves(&w, level, l.Kappa(at), leaves, points, in, out)
+		m.Leaves(&w, level, l.Kappa(at), leaves, points, t.Op == Aggregate)
 	case Interpolate:
 		var children float64
 		for _, b := range lists.Sources[t.Items.Lo:t.Items.Hi] {
@@ -70,7 +71,7 @@ func (l *Layout) Work(t Task, rhs int) Work {
 		sources, offsets := linked(lists, t.Items)
 		links, operators := share*float64(len(lists.LinksOf(t.Items))), float64(offsets.count())
 		if level.Kind == Dense {
-			operators = min(operators, 20+operators/8) * float64(2*level.Order) * level.transferFill() // mirror images share one
+			operators = min(operators, 20+operators/8) * float64(2*level.Order) * level.transferFill(m.Steep) // mirror images share one
 			// The products read matrices by columns, which is slow once they have left the cache.
 			overflow := min(1, operators*m.bytes(level)/cachedMatrixBytes)
 			operators *= 1 + 7*overflow*overflow
@@ -96,11 +97,24 @@ const cachedMatrixBytes = 40 << 20
 
 // transferFill is the mean cost of a compressed dense translation, as a share of a full
 // one. The power is a fit to the factors that package operators finds.
-func (l Level) transferFill() float64 { return 0.7 * min(1, math.Pow(28/float64(l.Order), 0.42)) }
+func (l Level) transferFill(steep bool) float64 {
+	if steep {
+		return 0.56 * min(1, math.Pow(28/float64(l.Order), 0.38))
+	}
+	return 0.7 * min(1, math.Pow(28/float64(l.Order), 0.42))
+}
 
-// LeafEps is the accuracy of kernel values at the check points of a dense level,
+// LeafEps is the accuracy of kernel values at the check points of a dense level on a GPU,
 // whose errors the basis amplifies.
 func LeafEps(eps float64) float64 { return eps / 32 }
+
+// TransferEps is the error allowed in compressing the translations of a dense level.
+func (l *Layout) TransferEps(level int) float64 {
+	if l.Method.Steep {
+		return 2 * operators.RankError(l.Kappa(level), int(l.Method.Levels[level].Order))
+	}
+	return l.Method.Eps / 2
+}
 
 // NearEps is the accuracy of kernel values in the near field.
 func NearEps(eps float64) float64 { return eps / 4 }
@@ -116,36 +130,51 @@ func (m Meter) bytes(l Level) float64 {
 func (m Meter) group(w *Work, k complex128, g *octree.Group, exact bool) {
 	targets, sources := float64(g.Targets.Len()), float64(g.Sources)
 	// Padding, and the sum across lanes that ends each target, cost about a group of sources.
-	m.Pairs(w, targets*(sources+kernels.Lanes), m.In, m.Out, exact, kernels.Short(k, g.Reach, NearEps(m.Eps)))
+	m.Pairs(w, targets, sources+kernels.Lanes, k, g.Reach, exact)
 	w[UnitBox] += 2
 	w[UnitCopy] += (sources + 2*kernels.Lanes*float64(g.Runs.Len())) * (3 + 2*m.RHS*float64(m.In))
 	w[UnitByte] += targets * (24 + 16*m.RHS*float64(m.In+m.Out))
 }
 
-// Pairs adds the work of n direct pairs, with the given components at each end.
-func (m Meter) Pairs(w *Work, n float64, in, out int, double, short bool) {
-	value := UnitPair32
-	if short {
-		value = UnitShort32
+// Pairs adds the work of summing all pairs of so many targets and sources, within a reach.
+func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach float64, double bool) {
+	n, derivatives, eps := targets*sources, m.In/4+m.Out/4, NearEps(m.Eps)
+	value, term := UnitPair32.In(double), UnitTerm32.In(double)
+	if kernels.Short(k, reach, eps) {
+		value = UnitShort32.In(double)
 	}
-	derivatives := in/4 + out/4
-	w[value.In(double)] += n * [...]float64{1, 1.2, 1.2}[derivatives]
+	if derivatives > 0 && kernels.Quasistatic(k, reach, eps) {
+		w[value] += n * 0.4
+		w[term] += n * m.RHS * [...]float64{1: 4.7, 2: 8.2}[derivatives]
+		if k != 0 { // the moments of the smooth part, and its polynomial
+			w[term] += m.RHS * (16*sources + 70*targets)
+		}
+		return
+	}
+	w[value] += n * [...]float64{1, 1.2, 1.2}[derivatives]
 	if m.Damped {
-		w[value.In(double)] += n * 0.5
+		w[value] += n * 0.5
 	}
-	w[UnitTerm32.In(double)] += n * m.RHS * [...]float64{1, 4.5, 12}[derivatives]
+	w[term] += n * m.RHS * [...]float64{1, 4.5, 12}[derivatives]
 }
 
-// Leaves adds the work of aggregating or disaggregating leaves that hold so many points in all.
-func (m Meter) Leaves(w *Work, l Level, kappa complex128, leaves, points float64, in, out int) {
-	size, columns := float64(l.Size()), m.RHS*float64(max(in, out))
+// Leaves adds the work of aggregating (up) or disaggregating leaves that hold so many points in all.
+func (m Meter) Leaves(w *Work, l Level, kappa complex128, leaves, points float64, up bool) {
+	components, terms := m.Out, 1.0 // for each monomial and point
+	if up {
+		components, terms = m.In, 1.3
+	}
+	size, columns := float64(l.Size()), m.RHS*float64(components)
 	w[UnitBox] += leaves * (1 + columns)
 	w[UnitByte] += leaves*m.RHS*m.bytes(l) + points*(24+16*columns)
 	if l.Kind == Dense {
-		checks := float64(kernels.Lanes * operators.Checks(int(l.Order)))
-		m.Pairs(w, (points+kernels.Lanes*leaves)*checks, in, out, m.Double, kernels.Short(kappa, operators.CheckReach, LeafEps(m.Eps)))
-		w[UnitDense32.In(m.Double)] += leaves * m.RHS * 4 * checks * size
-		w[UnitCopy] += leaves * m.RHS * 4 * checks
+		monomials := float64(kernels.Monomials(operators.LeafDegree(kappa, int(l.Order), m.Eps)))
+		if components > 1 {
+			terms *= 1.6
+		}
+		w[UnitTerm32.In(m.Double)] += (points + kernels.Lanes*leaves) * m.RHS * monomials * terms
+		w[UnitDense32.In(m.Double)] += leaves * m.RHS * monomials * (size/2 + 16)
+		w[UnitCopy] += leaves * m.RHS * 4 * size
 		return
 	}
 	if m.Damped {
@@ -186,6 +215,6 @@ func (m Meter) Links(w *Work, l Level, n float64) {
 		w[UnitDiagonal32.In(m.Double)] += n * m.RHS * size
 		return
 	}
-	w[UnitDense32.In(m.Double)] += n * m.RHS * 4 * size * size * l.transferFill()
+	w[UnitDense32.In(m.Double)] += n * m.RHS * 4 * size * size * l.transferFill(m.Steep)
 	w[UnitCopy] += n * m.RHS * (m.bytes(l)/2 + 16)
 }

@@ -19,13 +19,29 @@ const CheckReach = 8.0
 // relative error of about eps, or 0 if that passes MaxRank. The formula is a fit
 // to measured errors, and the package's tests hold it to them.
 func Rank(kappa complex128, eps float64) int {
-	digits := -math.Log10(eps)
-	static := max(2.12*digits-1.8, 1.58*digits)
-	rank := static*static + 1.6*math.Pow(digits, 0.42)*math.Pow(cmplx.Abs(kappa), 1.7)
+	rank := fittedRank(kappa, -math.Log10(eps))
 	if rank > MaxRank {
 		return 0
 	}
 	return 4 * max(2, int(math.Round(rank/4)))
+}
+
+func fittedRank(kappa complex128, digits float64) float64 {
+	static := max(2.12*digits-1.8, 1.58*digits)
+	return static*static + 1.6*math.Pow(digits, 0.42)*math.Pow(cmplx.Abs(kappa), 1.7)
+}
+
+// RankError is the inverse of Rank. Plans with steep bases rely on it, so it is part of their format.
+func RankError(kappa complex128, rank int) float64 {
+	lo, hi := 1.0, 17.0
+	for range 20 {
+		if digits := (lo + hi) / 2; fittedRank(kappa, digits) < float64(rank) {
+			lo = digits
+		} else {
+			hi = digits
+		}
+	}
+	return math.Pow(10, -hi)
 }
 
 // Checks is the number of check points in an octant, which is also the most
@@ -54,11 +70,16 @@ type probe struct {
 	maps   [8]Real[float64] // from the points to the slots of a class
 }
 
-// NewBasis returns the best rank functions that the check points can generate.
-func NewBasis(kappa complex128, rank int) *Basis {
-	checks := Checks(rank)
+// NewBasis returns the best rank functions that the check points can generate. A steep
+// basis holds the fields of distant sources far better than those of near ones. That
+// serves derivatives, which divide the error in a large, smooth field by the box's edge.
+func NewBasis(kappa complex128, rank int, steep bool) *Basis {
+	checks, growth := Checks(rank), 2.0
+	if steep {
+		growth = 4
+	}
 	inside, insideWeights := boxSamples(6*checks + 40)
-	outside, outsideWeights, eligible := farSamples(12*checks+40, 2/(1+abs2(kappa)/8))
+	outside, outsideWeights, eligible := farSamples(12*checks+40, growth/(1+abs2(kappa)/8))
 
 	// Each far point's field is scaled to the same size, so that errors count
 	// relatively, though damping makes the farther ones count for less.

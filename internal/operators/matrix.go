@@ -69,10 +69,13 @@ func Embed[T kernels.Float](m Matrix, factor float64) Real[T] {
 func (r *Real[T]) Width() int { return r.Groups * kernels.Lanes }
 
 // Apply multiplies n rows of src, each r.Rows long, into rows of dst, each r.Width() long.
-func (r *Real[T]) Apply(dst, src []T, n int) {
+func (r *Real[T]) Apply(dst, src []T, n int) { r.applyStrided(dst, r.Width(), src, r.Rows, n) }
+
+// applyStrided is Apply for rows that lie so many values apart.
+func (r *Real[T]) applyStrided(dst []T, dstPitch int, src []T, srcPitch, n int) {
 	kernels.Gemm(
-		kernels.View[T]{Data: dst, Row: r.Width(), Col: kernels.Lanes},
-		kernels.View[T]{Data: src, Row: r.Rows, Col: 1},
+		kernels.View[T]{Data: dst, Row: dstPitch, Col: kernels.Lanes},
+		kernels.View[T]{Data: src, Row: srcPitch, Col: 1},
 		kernels.View[T]{Data: r.Data, Row: r.Width(), Col: kernels.Lanes},
 		n, r.Groups, r.Rows, false)
 }

@@ -161,7 +161,7 @@ func TestRankReachesItsError(t *testing.T) {
 			if testing.Short() && eps < 1e-4 {
 				continue
 			}
-			b := NewBasis(kappa, Rank(kappa, eps))
+			b := NewBasis(kappa, Rank(kappa, eps), false)
 			v := b.outer.apply(b.Members, len(points), func(i, j int) complex128 {
 				return green(kappa, along(b.outer.at(j), -1, points[i]))
 			})

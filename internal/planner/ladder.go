@@ -35,10 +35,12 @@ func (l *ladder) kappa(level int) complex128 {
 	return l.Problem.K * complex(l.root.BoxEdge(level), 0)
 }
 
+func (s *search) derivatives() bool { return s.Problem.Dipoles || s.Problem.Gradient }
+
 // eps is the error allowed in a translation, for a kind of level whose
 // derivatives lose so much more than its potentials.
 func (l *ladder) eps(loss float64) float64 {
-	if l.Problem.Dipoles || l.Problem.Gradient {
+	if l.derivatives() {
 		return l.Eps / loss
 	}
 	return l.Eps
@@ -58,6 +60,33 @@ func (l *ladder) waves(level int, double bool) plan.Level {
 		return plan.Level{Kind: plan.Waves, Order: rings[1]}
 	}
 	return plan.Level{Kind: plan.Waves, Order: rings[0]}
+}
+
+// basis is the dense form of a level, for a share of the error. Its order is 0 if there is none.
+func (l *ladder) basis(level int, share float64) plan.Level {
+	return plan.Level{Kind: plan.Dense, Order: int32(operators.Rank(l.kappa(level), share*l.eps(3.4)))}
+}
+
+// sharpen raises the ranks of the steep levels above the busiest. Each level adds about as much to the error of a
+// derivative, so the least work lets a level's squared error go with its number of translations.
+func (l *ladder) sharpen(layout *plan.Layout) {
+	var most, above int
+	for i, lists := range layout.Lists.Levels {
+		if layout.Method.Levels[i].Kind == plan.Dense {
+			most = max(most, len(lists.Links))
+		}
+	}
+	for i, lists := range layout.Lists.Levels {
+		if level := &layout.Method.Levels[i]; level.Kind == plan.Dense && most > 0 {
+			above = max(above, len(lists.Links))
+			level.Order = max(level.Order, l.basis(i, max(0.35, math.Sqrt(float64(above)/float64(most)))).Order)
+		}
+	}
+}
+
+// quasistatic reports whether the cheapest kernel for derivatives spans a cube of so many boxes of a level.
+func (l *ladder) quasistatic(level int, boxes float64) bool {
+	return kernels.Quasistatic(l.kappa(level), boxes*math.Sqrt(3), plan.NearEps(l.Eps))
 }
 
 // positions samples where points sit within the boxes of a level, so that a
@@ -81,24 +110,21 @@ func (l *ladder) positions(level int) [][3]float64 {
 // method returns the method that c stands for, or nil if its top level can have no fields.
 func (c choice) method() *plan.Method {
 	m := c.bare(c.root, 1024)
-	m.Double = c.double
+	m.Double, m.Steep = c.double, c.derivatives()
 	p := pricer{c, plan.Meter{
 		RHS: float64(c.Problem.RHS), In: plan.Components(c.Problem.Dipoles), Out: plan.Components(c.Problem.Gradient),
-		Double: c.double, Damped: imag(c.Problem.K) != 0, Eps: c.Eps,
+		Double: c.double, Damped: imag(c.Problem.K) != 0, Steep: m.Steep, Eps: c.Eps,
 	}}
-	dense := func(level int) plan.Level {
-		return plan.Level{Kind: plan.Dense, Order: int32(operators.Rank(c.kappa(level), c.eps(3.6)))}
-	}
 	turn := c.top
 	for ; turn < len(m.Levels); turn++ {
-		w, d := c.waves(turn, c.double), dense(turn)
+		w, d := c.waves(turn, c.double), c.basis(turn, 1)
 		if w.Order == 0 || d.Order > 0 && p.box(turn, d) < p.box(turn, w) {
 			break
 		}
 	}
 	turn += c.dense
 	for i := c.top; i < len(m.Levels); i++ {
-		level := dense(i)
+		level := c.basis(i, 1)
 		if i < turn {
 			level = c.waves(i, c.double)
 		}
@@ -107,6 +133,9 @@ func (c choice) method() *plan.Method {
 			break
 		}
 		level.TranslateAbove = int64(p.link(level) / (p.pair(i) + p.gather()))
+		if c.snug && !c.quasistatic(i, 4) {
+			level.TranslateAbove = 0
+		}
 		m.Levels[i] = level
 	}
 	if len(m.Levels) <= c.top {
@@ -117,6 +146,9 @@ func (c choice) method() *plan.Method {
 			m.Levels[i].SplitAbove = int64(c.leaf * p.breakEven(i, m.Levels[i], m.Levels[i+1]))
 		} else if m.Cutoff == 0 {
 			m.Levels[i].SplitAbove = max(1024, m.Levels[c.top].TranslateAbove)
+		}
+		if c.snug && !c.quasistatic(i, 2) {
+			m.Levels[i].SplitAbove /= 16
 		}
 	}
 	return m
@@ -130,9 +162,8 @@ type pricer struct {
 
 func (p pricer) pair(level int) float64 {
 	var w plan.Work
-	short := kernels.Short(p.kappa(level), 2*math.Sqrt(3), plan.NearEps(p.Eps))
-	p.meter.Pairs(&w, 1, p.meter.In, p.meter.Out, p.Eps < plan.MinSingleEps, short)
-	return p.Costs.Time(&w)
+	p.meter.Pairs(&w, leafPoints, neighbours*leafPoints, p.kappa(level), 2*math.Sqrt(3), p.Eps < plan.MinSingleEps)
+	return p.Costs.Time(&w) / (neighbours * leafPoints * leafPoints)
 }
 
 // gather is for fetching one more source for one of a typical group of targets.
@@ -149,8 +180,8 @@ func (p pricer) link(l plan.Level) float64 {
 // leaves is for aggregation and disaggregation.
 func (p pricer) leaves(level int, l plan.Level, leaves, points float64) float64 {
 	var w plan.Work
-	p.meter.Leaves(&w, l, p.kappa(level), leaves, points, p.meter.In, 1)
-	p.meter.Leaves(&w, l, p.kappa(level), leaves, points, 1, p.meter.Out)
+	p.meter.Leaves(&w, l, p.kappa(level), leaves, points, true)
+	p.meter.Leaves(&w, l, p.kappa(level), leaves, points, false)
 	return p.Costs.Time(&w)
 }
 

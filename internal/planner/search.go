@@ -43,6 +43,7 @@ type choice struct {
 	top    int     // the first level with fields
 	dense  int     // how many levels after the natural one the dense levels start
 	leaf   float64 // a factor on the sizes at which pairs are split
+	snug   bool    // keep pairs that are too long for the quasi-static kernel out of the near field
 }
 
 // candidate is a method with its predicted cost.
@@ -143,6 +144,10 @@ func (s *search) expand(bounds octree.Bounds) {
 	if found.method == nil {
 		return
 	}
+	if c := found.choice; s.derivatives() && imag(s.Problem.K) == 0 {
+		c.snug = true
+		try(c)
+	}
 	first := found.choice
 	for i := 1; i < roots; i++ {
 		if s.Progress != nil {
@@ -159,6 +164,7 @@ func (s *search) expand(bounds octree.Bounds) {
 	for _, step := range []func(c *choice){
 		func(c *choice) { c.top++ },
 		func(c *choice) { c.top = max(2, c.top-1) },
+		func(c *choice) { c.snug = !c.snug && s.derivatives() },
 		func(c *choice) { c.leaf *= 2 },
 		func(c *choice) { c.leaf /= 2 },
 		func(c *choice) { c.dense++ },
@@ -189,6 +195,9 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 		return next, nil
 	}
 	m.Levels = m.Levels[:len(layout.Lists.Levels)]
+	if m.Steep {
+		c.sharpen(layout)
+	}
 	next.nanos = Nanos(layout, &s.Costs) + setupShare*float64(s.Problem.RHS)*setupNanos(layout)
 	next.bytes = layout.Memory().Total(s.Problem.RHS)
 	next.nanos += byteNanos * float64(next.bytes)
