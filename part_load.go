@@ -99,11 +99,15 @@ func (p *Part) readShare(file *plan.File) (outline *plan.Outline, share []byte, 
 }
 
 func (p *Part) checkSize(ranks int) error {
-	if ranks != p.group.Size() {
+	switch size := p.group.Size(); {
+	case ranks == size:
+		return nil
+	case ranks == 1:
+		return fmt.Errorf("the plan is for 1 rank, and the job has %d: start it without mpirun, or build the plan with --ranks %[1]d", size)
+	default:
 		return fmt.Errorf("the plan is for %d ranks, and the job has %d: start it with mpirun -n %[1]d, or build the plan with --ranks %[2]d",
-			ranks, p.group.Size())
+			ranks, size)
 	}
-	return nil
 }
 
 // loadWhole loads the whole plan, of which the part has scanned the file.
