@@ -50,6 +50,8 @@ func (pr *proof) measure(ctx context.Context, p *Plan, lean bool, progress func(
 		random = 3
 	}
 	pr.worst = 0
+	var probe *exec.Probe
+	defer func() { probe.Close() }()
 	for i := range pr.trials {
 		progress("proving the accuracy", i, len(pr.trials))
 		t := &pr.trials[i]
@@ -68,7 +70,14 @@ func (pr *proof) measure(ctx context.Context, p *Plan, lean bool, progress func(
 				return 0, err
 			}
 		}
-		if err := t.try(ctx, p, list, lean); err != nil {
+		if lean && !t.dipoles { // the trial of dipoles follows that of charges, at the same targets
+			probe.Close()
+			shedGarbage(pr.problem)
+			if probe, err = exec.NewProbe(ctx, p.engine(t.adjoint).Layout.Probe(t.reference.rows)); err != nil {
+				return 0, err
+			}
+		}
+		if err := t.try(ctx, p, probe, list); err != nil {
 			return 0, err
 		}
 		// A few very close pairs can make up nearly all of the norm. The tolerance
@@ -98,17 +107,12 @@ func (t *trial) together(list []density, points [][3]float64) func(lo, hi int) F
 	}
 }
 
-// try gives the reference the results of p. It takes one density at a time, to save memory.
-func (t *trial) try(ctx context.Context, p *Plan, list []density, lean bool) error {
+// try gives the reference the results of a probe, or without one those of p. It takes
+// one density at a time, to save memory.
+func (t *trial) try(ctx context.Context, p *Plan, probe *exec.Probe, list []density) error {
 	from, to := ends(&p.file.Problem, t.adjoint)
 	rows, outputs, product := t.reference.rows, len(to), p.apply
-	if lean {
-		shedGarbage(&p.file.Problem)
-		probe, err := exec.NewProbe(ctx, p.engine(t.adjoint).Layout.Probe(rows))
-		if err != nil {
-			return err
-		}
-		defer probe.Close()
+	if probe != nil {
 		outputs, product = len(rows), probe.Apply
 	}
 	in, out := newFields(len(from), !t.dipoles, t.dipoles), newFields(outputs, true, t.gradient)
@@ -117,7 +121,7 @@ func (t *trial) try(ctx context.Context, p *Plan, list []density, lean bool) err
 		if err := product(ctx, exec.Call{Out: out, In: in, Conjugate: t.adjoint}); err != nil {
 			return err
 		}
-		if lean {
+		if probe != nil {
 			t.reference.keep(out, column)
 		} else {
 			t.reference.keep(sample(out, rows, 1), column)

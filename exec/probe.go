@@ -42,8 +42,12 @@ func NewProbe(ctx context.Context, probe *plan.Probe) (*Probe, error) {
 	return p, nil
 }
 
-// Close frees the probe's memory.
-func (p *Probe) Close() { p.program.Close() }
+// Close frees the memory of a probe, which may be nil.
+func (p *Probe) Close() {
+	if p != nil {
+		p.program.Close()
+	}
+}
 
 // Apply computes a call of one right-hand side, whose output has a row for each target of the probe.
 func (p *Probe) Apply(ctx context.Context, call Call) error {
