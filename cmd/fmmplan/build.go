@@ -15,6 +15,7 @@ import (
 )
 
 // manyPoints is the size from which the trees that the search discards are worth collecting early.
+// For one rank it is four times that: a smaller plan peaks later, when its proof runs the whole product.
 const manyPoints = 1 << 19
 
 type buildFlags struct {
@@ -81,7 +82,8 @@ func (f *buildFlags) run(cmd *cobra.Command, points string) error {
 			return err
 		}
 	}
-	if len(sources)+len(options.Targets) >= manyPoints {
+	forRanks := options.Ranks > 1 || options.Ranks == 0 && options.Platform != nil && options.Platform.Nodes > 1
+	if n := len(sources) + len(options.Targets); n >= 4*manyPoints || n >= manyPoints && forRanks {
 		cli.CollectOften()
 	}
 
