@@ -48,6 +48,7 @@ func benchPairs[T Float](b *testing.B) {
 		{"16rhs21x64", Charges, 21, 64, 16, 3, eps},
 		{"allShort", Charges | Dipoles | Gradient, 20, 240, 1, 0.4, eps},
 		{"allQuasistatic", Charges | Dipoles | Gradient, 23, 376, 1, 0.1, 1e-4},
+		{"allQuasistatic2", Charges | Dipoles | Gradient, 23, 376, 1, 0.05, 1e-4},
 		{"allStatic", Charges | Dipoles | Gradient, 23, 376, 1, 0, eps},
 		{"dipolesQuasistatic", Charges | Dipoles, 23, 376, 1, 0.1, 1e-4},
 		{"gradientQuasistatic", Charges | Gradient, 23, 376, 1, 0.1, 1e-4},

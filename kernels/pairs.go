@@ -61,11 +61,11 @@ func Pairs[T Float](b *Block[T]) {
 	}
 	b.checkSources()
 	b.checkTargets()
-	switch {
+	switch degree := b.quasistatic(); {
 	case !vector:
 		pairsGo(b)
-	case b.quasistatic():
-		pairsQuasistatic(b)
+	case degree > 0:
+		pairsQuasistatic(b, degree)
 	default:
 		pairsInStages(b)
 	}

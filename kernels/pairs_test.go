@@ -43,7 +43,7 @@ func definition[T Float](b *Block[T], i, q int) (sums [4]complex128, sizes [4]fl
 			dipole += cmplx.Abs(p[axis])
 		}
 		if r == 0 {
-			for c := 0; c < len(sizes) && b.quasistatic(); c++ { // which takes the pair out again, up to rounding
+			for c := 0; c < len(sizes) && b.quasistatic() > 0; c++ { // which takes the pair out again, up to rounding
 				k := cmplx.Abs(b.K)
 				sizes[c] += (cmplx.Abs(u) + k*dipole) * math.Pow(k, float64(min(c, 1)+1)) * roundoff[T]() / (b.Eps + roundoff[T]())
 			}
@@ -214,27 +214,28 @@ func TestQuasistaticPairs(t *testing.T) {
 // testQuasistatic asks for the least error that the path promises.
 func testQuasistatic[T Float](t *testing.T) {
 	s := newSource()
-	check := func(b *Block[T], phase float64) {
+	check := func(b *Block[T], phase float64, degree int) {
 		t.Helper()
+		clear(b.Out)
 		b.K, b.Eps = complex(phase/b.Reach, 0), 1e-15
-		for !b.quasistatic() {
+		for b.quasistatic() == 0 || b.quasistatic() > degree {
 			b.Eps *= 1.05
 		}
-		if b.Eps > 1e-3 {
+		if degree == 4 && b.Eps > 1e-3 {
 			t.Fatalf("a phase of %g needs an error of %g", phase, b.Eps)
 		}
 		checkPairs(t, b)
 	}
 	for _, form := range allForms[1:] {
 		for _, phase := range []float64{0, 0.02, -0.1, 0.3, 0.5, -0.7, 0.99} {
-			for range 8 {
+			for i := range 16 {
 				b := lonePairs[T](form, 1)
 				for at := 0; at < len(b.Strengths); at += b.SourceStride {
 					b.Strengths[at] = T(s.IntN(3)/2) * T(s.NormFloat64())
 				}
-				check(b, phase)
+				check(b, phase, 2+i%2*2)
 			}
-			for _, shape := range [][2]int{{1, 8}, {7, 40}, {3, 1032}} {
+			for i, shape := range [][2]int{{1, 8}, {7, 40}, {3, 1032}} {
 				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 3))
 				for i := 0; sizeOf[T]() == 8 && i < len(b.Targets); i++ {
 					b.Targets[i] += 1e6
@@ -242,7 +243,7 @@ func testQuasistatic[T Float](t *testing.T) {
 				for i := 0; sizeOf[T]() == 8 && i < len(b.Sources); i++ {
 					b.Sources[i] += 1e6
 				}
-				check(b, phase)
+				check(b, phase, 2+i%2*2)
 				checkSplit(t, s, b)
 			}
 		}

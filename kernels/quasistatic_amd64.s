@@ -7,7 +7,7 @@
 
 // func singularSums32(args *quasistaticArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·singularSums32(SB), $776-8
+TEXT ·singularSums32(SB), $1016-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -27,7 +27,7 @@ TEXT ·singularSums32(SB), $776-8
 	VCVTPD2PSX   X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 96(CX)
-	VBROADCASTSD quasistaticArgs_third+0(AX), Y0
+	VBROADCASTSD quasistaticArgs_b1+0(AX), Y0
 	VCVTPD2PSX   X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 64(CX)
@@ -63,10 +63,6 @@ TEXT ·singularSums32(SB), $776-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant0<>+0(SB), Y7
 	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      128(CX), Y9
-	VMOVUPS      96(CX), Y10
-	VMOVUPS      192(CX), Y11
-	VMOVUPS      160(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
 loop4:
@@ -113,10 +109,6 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant0<>+0(SB), Y7
 	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      128(CX), Y9
-	VMOVUPS      96(CX), Y10
-	VMOVUPS      192(CX), Y11
-	VMOVUPS      160(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
 loop8:
@@ -164,6 +156,13 @@ loop8:
 	JMP         done9
 
 case10:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case16
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case17
+	JMP  done15
+
+case16:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 536(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -171,7 +170,7 @@ case10:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 552(SP)
 
-loop15:
+loop18:
 	MOVQ         536(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -188,7 +187,7 @@ loop15:
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 576(SP)
 
-loop16:
+loop19:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -198,9 +197,9 @@ loop16:
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	CMPQ         576(SP), $+1
-	JG           else17
+	JG           else20
 	CMPQ         552(SP), $+1
-	JE           else17
+	JE           else20
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -224,26 +223,24 @@ loop16:
 	VMOVUPS      constant0<>+0(SB), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop22:
+loop25:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R13
 	TESTL     R13, R13
-	JNE       own19
+	JNE       own22
 
-resume20:
+resume23:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
+	VADDPS       128(CX), Y12, Y8
+	VMOVUPS      192(CX), Y9
 	VFMADD213PS  Y15, Y10, Y9
 	VMULPS       Y11, Y9, Y9
-	VADDPS       Y12, Y8, Y8
 	VMULPS       Y11, Y8, Y8
 	VFMADD231PS  (R9), Y9, Y0
 	VFMADD231PS  (R9)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
 	VFNMADD132PS 64(CX), Y8, Y9
 	VMULPS       Y12, Y9, Y9
 	VMOVUPS      (R8), Y10
@@ -294,10 +291,10 @@ resume20:
 	ADDQ         $+32, R11
 	ADDQ         $+32, DX
 	SUBQ         $+1, R12
-	JG           loop22
-	JMP          done21
+	JG           loop25
+	JMP          done24
 
-own19:
+own22:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -316,9 +313,9 @@ own19:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R11)(BX*1), Y14, Y6
 	VFNMADD231PS (R11), Y14, Y7
-	JMP          resume20
+	JMP          resume23
 
-done21:
+done24:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -328,9 +325,9 @@ done21:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done18
+	JMP     done21
 
-else17:
+else20:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -346,26 +343,24 @@ else17:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop26:
+loop29:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R12
 	TESTL     R12, R12
-	JNE       own23
+	JNE       own26
 
-resume24:
+resume27:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
+	VADDPS       128(CX), Y12, Y8
+	VMOVUPS      192(CX), Y9
 	VFMADD213PS  Y15, Y10, Y9
 	VMULPS       Y11, Y9, Y9
-	VADDPS       Y12, Y8, Y8
 	VMULPS       Y11, Y8, Y8
 	VFMADD231PS  (R8), Y9, Y0
 	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
 	VFNMADD132PS 64(CX), Y8, Y9
 	VMULPS       Y12, Y9, Y9
 	VMOVUPS      (DI), Y10
@@ -404,10 +399,10 @@ resume24:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop26
-	JMP          done25
+	JG           loop29
+	JMP          done28
 
-own23:
+own26:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -426,10 +421,10 @@ own23:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R10)(BX*1), Y14, Y6
 	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume24
+	JMP          resume27
 
-done25:
-done18:
+done28:
+done21:
 	MOVQ         568(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -495,13 +490,13 @@ done18:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 568(SP)
 	SUBQ         $+1, 576(SP)
-	JG           loop16
+	JG           loop19
 	ADDQ         $+8, 544(SP)
 	SUBQ         $+1, 552(SP)
-	JG           loop15
-	JMP          done9
+	JG           loop18
+	JMP          done15
 
-case11:
+case17:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 584(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -509,7 +504,7 @@ case11:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 600(SP)
 
-loop27:
+loop30:
 	MOVQ         584(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -526,7 +521,7 @@ loop27:
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 624(SP)
 
-loop28:
+loop31:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -536,9 +531,9 @@ loop28:
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	CMPQ         624(SP), $+1
-	JG           else29
+	JG           else32
 	CMPQ         600(SP), $+1
-	JE           else29
+	JE           else32
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -555,63 +550,87 @@ loop28:
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	MOVQ         608(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
 	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop34:
+loop37:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own31
+	VMOVMSKPS Y13, R13
+	TESTL     R13, R13
+	JNE       own34
 
-resume32:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R9), Y9, Y0
-	VFMADD231PS (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPS      352(CX), Y10, Y13
-	VMULPS      Y13, Y13, Y14
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPS      288(CX), Y11, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPS      224(CX), Y12, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPS      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPS     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPS      (R9), Y8, Y13
-	VMULPS      (R9)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop34
-	JMP         done33
+resume35:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  (R9)(BX*1), Y9, Y1
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9)(BX*2), Y10, Y13
+	VMULPS       (R10), Y10, Y14
+	VFMADD231PS  (R10)(BX*1), Y11, Y13
+	VFMADD231PS  (R10)(BX*2), Y11, Y14
+	VFMADD231PS  (R11), Y12, Y13
+	VFMADD231PS  (R11)(BX*1), Y12, Y14
+	VFMADD231PS  (R9)(BX*2), Y8, Y2
+	VFMADD231PS  (R10), Y8, Y3
+	VFMADD231PS  (R10)(BX*1), Y8, Y4
+	VFMADD231PS  (R10)(BX*2), Y8, Y5
+	VFMADD231PS  (R11), Y8, Y6
+	VFMADD231PS  (R11)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R9), Y8, Y13
+	VFMSUB231PS  (R9)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop37
+	JMP          done36
 
-own31:
+own34:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -621,9 +640,18 @@ own31:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*1), Y14, Y0
 	VFNMADD231PS (R9), Y14, Y1
-	JMP          resume32
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y2
+	VFNMADD231PS (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y4
+	VFNMADD231PS (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R11)(BX*1), Y14, Y6
+	VFNMADD231PS (R11), Y14, Y7
+	JMP          resume35
 
-done33:
+done36:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -633,9 +661,9 @@ done33:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done30
+	JMP     done33
 
-else29:
+else32:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -644,51 +672,75 @@ else29:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    608(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
 	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop38:
+loop41:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R10
-	TESTL     R10, R10
-	JNE       own35
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own38
 
-resume36:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPS      256(CX), Y12, Y12
-	VMULPS      (R8), Y8, Y13
-	VMULPS      (R8)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop38
-	JMP         done37
+resume39:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8)(BX*2), Y10, Y13
+	VMULPS       (R9), Y10, Y14
+	VFMADD231PS  (R9)(BX*1), Y11, Y13
+	VFMADD231PS  (R9)(BX*2), Y11, Y14
+	VFMADD231PS  (R10), Y12, Y13
+	VFMADD231PS  (R10)(BX*1), Y12, Y14
+	VFMADD231PS  (R8)(BX*2), Y8, Y2
+	VFMADD231PS  (R9), Y8, Y3
+	VFMADD231PS  (R9)(BX*1), Y8, Y4
+	VFMADD231PS  (R9)(BX*2), Y8, Y5
+	VFMADD231PS  (R10), Y8, Y6
+	VFMADD231PS  (R10)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R8), Y8, Y13
+	VFMSUB231PS  (R8)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop41
+	JMP          done40
 
-own35:
+own38:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -698,10 +750,19 @@ own35:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R8)(BX*1), Y14, Y0
 	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume36
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y2
+	VFNMADD231PS (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y4
+	VFNMADD231PS (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*1), Y14, Y6
+	VFNMADD231PS (R10), Y14, Y7
+	JMP          resume39
 
-done37:
-done30:
+done40:
+done33:
 	MOVQ         616(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -762,18 +823,27 @@ done30:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ         DX, 608(SP)
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 616(SP)
 	SUBQ         $+1, 624(SP)
-	JG           loop28
+	JG           loop31
 	ADDQ         $+8, 592(SP)
 	SUBQ         $+1, 600(SP)
-	JG           loop27
-	JMP          done9
+	JG           loop30
 
-case12:
+done15:
+	JMP done9
+
+case11:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case43
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case44
+	JMP  done42
+
+case43:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 632(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -781,7 +851,7 @@ case12:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 648(SP)
 
-loop39:
+loop45:
 	MOVQ         632(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -798,13 +868,560 @@ loop39:
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 672(SP)
 
-loop40:
+loop46:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	CMPQ         672(SP), $+1
-	JG           else41
+	JG           else47
 	CMPQ         648(SP), $+1
-	JE           else41
+	JE           else47
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         656(SP), R9
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop52:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own49
+
+resume50:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPS      128(CX), Y12, Y8
+	VMOVUPS     192(CX), Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPS      (R9), Y8, Y13
+	VMULPS      (R9)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop52
+	JMP         done51
+
+own49:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	JMP          resume50
+
+done51:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done48
+
+else47:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    656(SP), R8
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop56:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own53
+
+resume54:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPS      128(CX), Y12, Y8
+	VMOVUPS     192(CX), Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop56
+	JMP         done55
+
+own53:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	JMP          resume54
+
+done55:
+done48:
+	MOVQ         664(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 656(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 664(SP)
+	SUBQ         $+1, 672(SP)
+	JG           loop46
+	ADDQ         $+8, 640(SP)
+	SUBQ         $+1, 648(SP)
+	JG           loop45
+	JMP          done42
+
+case44:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 680(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 688(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 696(SP)
+
+loop57:
+	MOVQ         680(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 680(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 704(SP)
+	MOVQ         688(SP), DX
+	MOVQ         DX, 712(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 720(SP)
+
+loop58:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         720(SP), $+1
+	JG           else59
+	CMPQ         696(SP), $+1
+	JE           else59
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         704(SP), R9
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop64:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own61
+
+resume62:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPS      (R9), Y8, Y13
+	VMULPS      (R9)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop64
+	JMP         done63
+
+own61:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	JMP          resume62
+
+done63:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done60
+
+else59:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    704(SP), R8
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop68:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own65
+
+resume66:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop68
+	JMP         done67
+
+own65:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	JMP          resume66
+
+done67:
+done60:
+	MOVQ         712(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 704(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 712(SP)
+	SUBQ         $+1, 720(SP)
+	JG           loop58
+	ADDQ         $+8, 688(SP)
+	SUBQ         $+1, 696(SP)
+	JG           loop57
+
+done42:
+	JMP done9
+
+case12:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case70
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case71
+	JMP  done69
+
+case70:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 728(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 736(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 744(SP)
+
+loop72:
+	MOVQ         728(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 728(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 752(SP)
+	MOVQ         736(SP), DX
+	MOVQ         DX, 760(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 768(SP)
+
+loop73:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         768(SP), $+1
+	JG           else74
+	CMPQ         744(SP), $+1
+	JE           else74
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y2
@@ -820,28 +1437,248 @@ loop40:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         656(SP), R9
+	MOVQ         752(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant0<>+0(SB), Y9
 	VMOVUPS      constant1<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
-	VMOVUPS      96(CX), Y12
-	VMOVUPS      192(CX), Y13
-	VMOVUPS      160(CX), Y14
+	VMOVUPS      192(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop46:
+loop79:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R12
 	TESTL     R12, R12
-	JNE       own43
+	JNE       own76
 
-resume44:
+resume77:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
+	VADDPS       Y11, Y6, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9), Y4, Y7
+	VMULPS       (R9)(BX*1), Y4, Y8
+	VFMADD231PS  (R9)(BX*2), Y5, Y7
+	VFMADD231PS  (R10), Y5, Y8
+	VFMADD231PS  (R10)(BX*1), Y6, Y7
+	VFMADD231PS  (R10)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop79
+	JMP          done78
+
+own76:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume77
+
+done78:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done75
+
+else74:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop83:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own80
+
+resume81:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPS       Y11, Y6, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8), Y4, Y7
+	VMULPS       (R8)(BX*1), Y4, Y8
+	VFMADD231PS  (R8)(BX*2), Y5, Y7
+	VFMADD231PS  (R9), Y5, Y8
+	VFMADD231PS  (R9)(BX*1), Y6, Y7
+	VFMADD231PS  (R9)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop83
+	JMP          done82
+
+own80:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume81
+
+done82:
+done75:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 752(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 760(SP)
+	SUBQ         $+1, 768(SP)
+	JG           loop73
+	ADDQ         $+8, 736(SP)
+	SUBQ         $+1, 744(SP)
+	JG           loop72
+	JMP          done69
+
+case71:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 776(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 784(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 792(SP)
+
+loop84:
+	MOVQ         776(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 776(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 800(SP)
+	MOVQ         784(SP), DX
+	MOVQ         DX, 808(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 816(SP)
+
+loop85:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         816(SP), $+1
+	JG           else86
+	CMPQ         792(SP), $+1
+	JE           else86
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         800(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop91:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own88
+
+resume89:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
 	VFMADD213PS  Y11, Y4, Y2
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
@@ -876,19 +1713,19 @@ resume44:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop46
-	JMP          done45
+	JG           loop91
+	JMP          done90
 
-own43:
+own88:
 	VXORPS   Y8, Y8, Y8
 	VPCMPGTD Y7, Y8, Y7
 	VANDNPS  10752(DX), Y7, Y8
 	VMOVUPS  Y8, 10752(DX)
 	VANDNPS  16128(DX), Y7, Y8
 	VMOVUPS  Y8, 16128(DX)
-	JMP      resume44
+	JMP      resume89
 
-done45:
+done90:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -898,9 +1735,9 @@ done45:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done42
+	JMP     done87
 
-else41:
+else86:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -908,28 +1745,28 @@ else41:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    656(SP), R8
+	MOVQ    800(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	VMOVUPS constant0<>+0(SB), Y9
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
-	VMOVUPS 96(CX), Y12
-	VMOVUPS 192(CX), Y13
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop50:
+loop95:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R11
 	TESTL     R11, R11
-	JNE       own47
+	JNE       own92
 
-resume48:
+resume93:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
+	VMOVUPS      Y13, Y2
 	VFMADD213PS  Y11, Y4, Y2
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
@@ -952,21 +1789,21 @@ resume48:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop50
-	JMP          done49
+	JG           loop95
+	JMP          done94
 
-own47:
+own92:
 	VXORPS   Y8, Y8, Y8
 	VPCMPGTD Y7, Y8, Y7
 	VANDNPS  10752(DX), Y7, Y8
 	VMOVUPS  Y8, 10752(DX)
 	VANDNPS  16128(DX), Y7, Y8
 	VMOVUPS  Y8, 16128(DX)
-	JMP      resume48
+	JMP      resume93
 
-done49:
-done42:
-	MOVQ         664(SP), DX
+done94:
+done87:
+	MOVQ         808(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -991,26 +1828,35 @@ done42:
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
 	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 656(SP)
+	ADDQ         DX, 800(SP)
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 664(SP)
-	SUBQ         $+1, 672(SP)
-	JG           loop40
-	ADDQ         $+8, 640(SP)
-	SUBQ         $+1, 648(SP)
-	JG           loop39
-	JMP          done9
+	ADDQ         DX, 808(SP)
+	SUBQ         $+1, 816(SP)
+	JG           loop85
+	ADDQ         $+8, 784(SP)
+	SUBQ         $+1, 792(SP)
+	JG           loop84
+
+done69:
+	JMP done9
 
 case13:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 680(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 688(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 696(SP)
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case97
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case98
+	JMP  done96
 
-loop51:
-	MOVQ         680(SP), DX
+case97:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 824(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 832(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 840(SP)
+
+loop99:
+	MOVQ         824(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
 	VMOVUPS      Y0, 384(CX)
@@ -1018,21 +1864,21 @@ loop51:
 	VMOVUPS      Y0, 320(CX)
 	VBROADCASTSS (DX)(BX*2), Y0
 	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 680(SP)
+	ADDQ         $+4, 824(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 704(SP)
-	MOVQ         688(SP), DX
-	MOVQ         DX, 712(SP)
+	MOVQ         DX, 848(SP)
+	MOVQ         832(SP), DX
+	MOVQ         DX, 856(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 720(SP)
+	MOVQ         DX, 864(SP)
 
-loop52:
+loop100:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	CMPQ         720(SP), $+1
-	JG           else53
-	CMPQ         696(SP), $+1
-	JE           else53
+	CMPQ         864(SP), $+1
+	JG           else101
+	CMPQ         840(SP), $+1
+	JE           else101
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y2
@@ -1048,7 +1894,7 @@ loop52:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         704(SP), R9
+	MOVQ         848(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -1056,28 +1902,23 @@ loop52:
 	VMOVUPS      constant0<>+0(SB), Y9
 	VMOVUPS      constant1<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
-	VMOVUPS      96(CX), Y12
-	VMOVUPS      192(CX), Y13
-	VMOVUPS      160(CX), Y14
+	VMOVUPS      192(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop58:
+loop106:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R13
 	TESTL     R13, R13
-	JNE       own55
+	JNE       own103
 
-resume56:
+resume104:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y13, Y4, Y3
+	VADDPS       Y11, Y6, Y2
+	VMOVUPS      Y12, Y3
 	VFMADD213PS  Y9, Y4, Y3
 	VMULPS       Y5, Y3, Y3
-	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
 	VFMADD231PS  (R9), Y3, Y0
 	VFMADD231PS  (R9)(BX*1), Y3, Y1
@@ -1113,10 +1954,10 @@ resume56:
 	ADDQ         $+32, R11
 	ADDQ         $+32, DX
 	SUBQ         $+1, R12
-	JG           loop58
-	JMP          done57
+	JG           loop106
+	JMP          done105
 
-own55:
+own103:
 	VXORPS       Y8, Y8, Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VANDNPS      10752(DX), Y7, Y8
@@ -1126,9 +1967,9 @@ own55:
 	VANDPS       32(CX), Y7, Y8
 	VFMADD231PS  (R9)(BX*1), Y8, Y0
 	VFNMADD231PS (R9), Y8, Y1
-	JMP          resume56
+	JMP          resume104
 
-done57:
+done105:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -1138,9 +1979,9 @@ done57:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done54
+	JMP     done102
 
-else53:
+else101:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -1148,7 +1989,7 @@ else53:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    704(SP), R8
+	MOVQ    848(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -1156,28 +1997,23 @@ else53:
 	VMOVUPS constant0<>+0(SB), Y9
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
-	VMOVUPS 96(CX), Y12
-	VMOVUPS 192(CX), Y13
-	VMOVUPS 160(CX), Y14
+	VMOVUPS 192(CX), Y12
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop62:
+loop110:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R12
 	TESTL     R12, R12
-	JNE       own59
+	JNE       own107
 
-resume60:
+resume108:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y13, Y4, Y3
+	VADDPS       Y11, Y6, Y2
+	VMOVUPS      Y12, Y3
 	VFMADD213PS  Y9, Y4, Y3
 	VMULPS       Y5, Y3, Y3
-	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
 	VFMADD231PS  (R8), Y3, Y0
 	VFMADD231PS  (R8)(BX*1), Y3, Y1
@@ -1201,10 +2037,10 @@ resume60:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop62
-	JMP          done61
+	JG           loop110
+	JMP          done109
 
-own59:
+own107:
 	VXORPS       Y8, Y8, Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VANDNPS      10752(DX), Y7, Y8
@@ -1214,11 +2050,11 @@ own59:
 	VANDPS       32(CX), Y7, Y8
 	VFMADD231PS  (R8)(BX*1), Y8, Y0
 	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume60
+	JMP          resume108
 
-done61:
-done54:
-	MOVQ         712(SP), DX
+done109:
+done102:
+	MOVQ         856(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -1243,26 +2079,26 @@ done54:
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
 	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 704(SP)
+	ADDQ         DX, 848(SP)
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 712(SP)
-	SUBQ         $+1, 720(SP)
-	JG           loop52
-	ADDQ         $+8, 688(SP)
-	SUBQ         $+1, 696(SP)
-	JG           loop51
-	JMP          done9
+	ADDQ         DX, 856(SP)
+	SUBQ         $+1, 864(SP)
+	JG           loop100
+	ADDQ         $+8, 832(SP)
+	SUBQ         $+1, 840(SP)
+	JG           loop99
+	JMP          done96
 
-case14:
+case98:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 728(SP)
+	MOVQ DX, 872(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 736(SP)
+	MOVQ DX, 880(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 744(SP)
+	MOVQ DX, 888(SP)
 
-loop63:
-	MOVQ         728(SP), DX
+loop111:
+	MOVQ         872(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
 	VMOVUPS      Y0, 384(CX)
@@ -1270,15 +2106,276 @@ loop63:
 	VMOVUPS      Y0, 320(CX)
 	VBROADCASTSS (DX)(BX*2), Y0
 	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 728(SP)
+	ADDQ         $+4, 872(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 752(SP)
-	MOVQ         736(SP), DX
-	MOVQ         DX, 760(SP)
+	MOVQ         DX, 896(SP)
+	MOVQ         880(SP), DX
+	MOVQ         DX, 904(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 768(SP)
+	MOVQ         DX, 912(SP)
 
-loop64:
+loop112:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         912(SP), $+1
+	JG           else113
+	CMPQ         888(SP), $+1
+	JE           else113
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         896(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop118:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R13
+	TESTL     R13, R13
+	JNE       own115
+
+resume116:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y14, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9)(BX*2), Y4, Y7
+	VMULPS       (R10), Y4, Y8
+	VFMADD231PS  (R10)(BX*1), Y5, Y7
+	VFMADD231PS  (R10)(BX*2), Y5, Y8
+	VFMADD231PS  (R11), Y6, Y7
+	VFMADD231PS  (R11)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop118
+	JMP          done117
+
+own115:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R9)(BX*1), Y8, Y0
+	VFNMADD231PS (R9), Y8, Y1
+	JMP          resume116
+
+done117:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done114
+
+else113:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop122:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own119
+
+resume120:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y14, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R8), Y3, Y0
+	VFMADD231PS  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8)(BX*2), Y4, Y7
+	VMULPS       (R9), Y4, Y8
+	VFMADD231PS  (R9)(BX*1), Y5, Y7
+	VFMADD231PS  (R9)(BX*2), Y5, Y8
+	VFMADD231PS  (R10), Y6, Y7
+	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop122
+	JMP          done121
+
+own119:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume120
+
+done121:
+done114:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 896(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 904(SP)
+	SUBQ         $+1, 912(SP)
+	JG           loop112
+	ADDQ         $+8, 880(SP)
+	SUBQ         $+1, 888(SP)
+	JG           loop111
+
+done96:
+	JMP done9
+
+case14:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case124
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case125
+	JMP  done123
+
+case124:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 920(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 928(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 936(SP)
+
+loop126:
+	MOVQ         920(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 920(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 944(SP)
+	MOVQ         928(SP), DX
+	MOVQ         DX, 952(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 960(SP)
+
+loop127:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1287,10 +2384,10 @@ loop64:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         768(SP), $+1
-	JG           else65
-	CMPQ         744(SP), $+1
-	JE           else65
+	CMPQ         960(SP), $+1
+	JG           else128
+	CMPQ         936(SP), $+1
+	JE           else128
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -1306,30 +2403,25 @@ loop64:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         752(SP), R9
+	MOVQ         944(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant0<>+0(SB), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop70:
+loop133:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R12
 	TESTL     R12, R12
-	JNE       own67
+	JNE       own130
 
-resume68:
+resume131:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VADDPS       Y12, Y8, Y8
+	VADDPS       128(CX), Y12, Y8
 	VMULPS       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
 	VFNMADD132PS 64(CX), Y8, Y9
 	VMULPS       Y12, Y9, Y9
 	VMOVUPS      (R8), Y10
@@ -1377,10 +2469,10 @@ resume68:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop70
-	JMP          done69
+	JG           loop133
+	JMP          done132
 
-own67:
+own130:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1396,9 +2488,9 @@ own67:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R10)(BX*2), Y14, Y6
 	VFNMADD231PS (R10)(BX*1), Y14, Y7
-	JMP          resume68
+	JMP          resume131
 
-done69:
+done132:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -1408,9 +2500,9 @@ done69:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done66
+	JMP     done129
 
-else65:
+else128:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -1418,30 +2510,25 @@ else65:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
+	MOVQ    944(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop74:
+loop137:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R11
 	TESTL     R11, R11
-	JNE       own71
+	JNE       own134
 
-resume72:
+resume135:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VADDPS       Y12, Y8, Y8
+	VADDPS       128(CX), Y12, Y8
 	VMULPS       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
 	VFNMADD132PS 64(CX), Y8, Y9
 	VMULPS       Y12, Y9, Y9
 	VMOVUPS      (DI), Y10
@@ -1477,10 +2564,10 @@ resume72:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop74
-	JMP          done73
+	JG           loop137
+	JMP          done136
 
-own71:
+own134:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1496,11 +2583,11 @@ own71:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*2), Y14, Y6
 	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume72
+	JMP          resume135
 
-done73:
-done66:
-	MOVQ         760(SP), DX
+done136:
+done129:
+	MOVQ         952(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
 	ADDQ         BX, SI
@@ -1561,15 +2648,334 @@ done66:
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
 	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 752(SP)
+	ADDQ         DX, 944(SP)
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 760(SP)
-	SUBQ         $+1, 768(SP)
-	JG           loop64
-	ADDQ         $+8, 736(SP)
-	SUBQ         $+1, 744(SP)
-	JG           loop63
+	ADDQ         DX, 952(SP)
+	SUBQ         $+1, 960(SP)
+	JG           loop127
+	ADDQ         $+8, 928(SP)
+	SUBQ         $+1, 936(SP)
+	JG           loop126
+	JMP          done123
 
+case125:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 968(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 976(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 984(SP)
+
+loop138:
+	MOVQ         968(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 968(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 992(SP)
+	MOVQ         976(SP), DX
+	MOVQ         DX, 1000(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1008(SP)
+
+loop139:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         1008(SP), $+1
+	JG           else140
+	CMPQ         984(SP), $+1
+	JE           else140
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         992(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop145:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own142
+
+resume143:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMULPS       Y11, Y8, Y8
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9), Y10, Y13
+	VMULPS       (R9)(BX*1), Y10, Y14
+	VFMADD231PS  (R9)(BX*2), Y11, Y13
+	VFMADD231PS  (R10), Y11, Y14
+	VFMADD231PS  (R10)(BX*1), Y12, Y13
+	VFMADD231PS  (R10)(BX*2), Y12, Y14
+	VFMADD231PS  (R9), Y8, Y2
+	VFMADD231PS  (R9)(BX*1), Y8, Y3
+	VFMADD231PS  (R9)(BX*2), Y8, Y4
+	VFMADD231PS  (R10), Y8, Y5
+	VFMADD231PS  (R10)(BX*1), Y8, Y6
+	VFMADD231PS  (R10)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop145
+	JMP          done144
+
+own142:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y2
+	VFNMADD231PS (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y4
+	VFNMADD231PS (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y6
+	VFNMADD231PS (R10)(BX*1), Y14, Y7
+	JMP          resume143
+
+done144:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done141
+
+else140:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    992(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop149:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own146
+
+resume147:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMULPS       Y11, Y8, Y8
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8), Y10, Y13
+	VMULPS       (R8)(BX*1), Y10, Y14
+	VFMADD231PS  (R8)(BX*2), Y11, Y13
+	VFMADD231PS  (R9), Y11, Y14
+	VFMADD231PS  (R9)(BX*1), Y12, Y13
+	VFMADD231PS  (R9)(BX*2), Y12, Y14
+	VFMADD231PS  (R8), Y8, Y2
+	VFMADD231PS  (R8)(BX*1), Y8, Y3
+	VFMADD231PS  (R8)(BX*2), Y8, Y4
+	VFMADD231PS  (R9), Y8, Y5
+	VFMADD231PS  (R9)(BX*1), Y8, Y6
+	VFMADD231PS  (R9)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop149
+	JMP          done148
+
+own146:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y2
+	VFNMADD231PS (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y4
+	VFNMADD231PS (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y6
+	VFNMADD231PS (R9)(BX*1), Y14, Y7
+	JMP          resume147
+
+done148:
+done141:
+	MOVQ         1000(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 992(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 1000(SP)
+	SUBQ         $+1, 1008(SP)
+	JG           loop139
+	ADDQ         $+8, 976(SP)
+	SUBQ         $+1, 984(SP)
+	JG           loop138
+
+done123:
 done9:
 	VZEROUPPER
 	RET
@@ -1596,7 +3002,7 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func singularSums64(args *quasistaticArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·singularSums64(SB), $776-8
+TEXT ·singularSums64(SB), $1016-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -1608,7 +3014,7 @@ TEXT ·singularSums64(SB), $776-8
 	VMOVUPS      Y0, 128(CX)
 	VBROADCASTSD quasistaticArgs_a2+0(AX), Y0
 	VMOVUPS      Y0, 96(CX)
-	VBROADCASTSD quasistaticArgs_third+0(AX), Y0
+	VBROADCASTSD quasistaticArgs_b1+0(AX), Y0
 	VMOVUPS      Y0, 64(CX)
 	VBROADCASTSD quasistaticArgs_ownCharge+0(AX), Y0
 	VMOVUPS      Y0, 32(CX)
@@ -1638,10 +3044,6 @@ TEXT ·singularSums64(SB), $776-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant2<>+0(SB), Y7
 	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      128(CX), Y9
-	VMOVUPS      96(CX), Y10
-	VMOVUPS      192(CX), Y11
-	VMOVUPS      160(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
 loop4:
@@ -1688,10 +3090,6 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant2<>+0(SB), Y7
 	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      128(CX), Y9
-	VMOVUPS      96(CX), Y10
-	VMOVUPS      192(CX), Y11
-	VMOVUPS      160(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
 loop8:
@@ -1739,6 +3137,13 @@ loop8:
 	JMP         done9
 
 case10:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case16
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case17
+	JMP  done15
+
+case16:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 536(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -1746,7 +3151,7 @@ case10:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 552(SP)
 
-loop15:
+loop18:
 	MOVQ         536(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -1763,7 +3168,7 @@ loop15:
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 576(SP)
 
-loop16:
+loop19:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1773,9 +3178,9 @@ loop16:
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	CMPQ         576(SP), $+1
-	JG           else17
+	JG           else20
 	CMPQ         552(SP), $+1
-	JE           else17
+	JE           else20
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -1799,23 +3204,365 @@ loop16:
 	VMOVUPS      constant2<>+0(SB), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop22:
+loop25:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R13
 	TESTL     R13, R13
-	JNE       own19
+	JNE       own22
 
-resume20:
+resume23:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPD       128(CX), Y12, Y8
+	VMOVUPS      192(CX), Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  (R9), Y9, Y0
+	VFMADD231PD  (R9)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9)(BX*2), Y10, Y13
+	VMULPD       (R10), Y10, Y14
+	VFMADD231PD  (R10)(BX*1), Y11, Y13
+	VFMADD231PD  (R10)(BX*2), Y11, Y14
+	VFMADD231PD  (R11), Y12, Y13
+	VFMADD231PD  (R11)(BX*1), Y12, Y14
+	VFMADD231PD  (R9)(BX*2), Y8, Y2
+	VFMADD231PD  (R10), Y8, Y3
+	VFMADD231PD  (R10)(BX*1), Y8, Y4
+	VFMADD231PD  (R10)(BX*2), Y8, Y5
+	VFMADD231PD  (R11), Y8, Y6
+	VFMADD231PD  (R11)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R9), Y8, Y13
+	VFMSUB231PD  (R9)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop25
+	JMP          done24
+
+own22:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y2
+	VFNMADD231PD (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y4
+	VFNMADD231PD (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R11)(BX*1), Y14, Y6
+	VFNMADD231PD (R11), Y14, Y7
+	JMP          resume23
+
+done24:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done21
+
+else20:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop29:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own26
+
+resume27:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPD       128(CX), Y12, Y8
+	VMOVUPS      192(CX), Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  (R8), Y9, Y0
+	VFMADD231PD  (R8)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8)(BX*2), Y10, Y13
+	VMULPD       (R9), Y10, Y14
+	VFMADD231PD  (R9)(BX*1), Y11, Y13
+	VFMADD231PD  (R9)(BX*2), Y11, Y14
+	VFMADD231PD  (R10), Y12, Y13
+	VFMADD231PD  (R10)(BX*1), Y12, Y14
+	VFMADD231PD  (R8)(BX*2), Y8, Y2
+	VFMADD231PD  (R9), Y8, Y3
+	VFMADD231PD  (R9)(BX*1), Y8, Y4
+	VFMADD231PD  (R9)(BX*2), Y8, Y5
+	VFMADD231PD  (R10), Y8, Y6
+	VFMADD231PD  (R10)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R8), Y8, Y13
+	VFMSUB231PD  (R8)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop29
+	JMP          done28
+
+own26:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y2
+	VFNMADD231PD (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y4
+	VFNMADD231PD (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*1), Y14, Y6
+	VFNMADD231PD (R10), Y14, Y7
+	JMP          resume27
+
+done28:
+done21:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 560(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 568(SP)
+	SUBQ         $+1, 576(SP)
+	JG           loop19
+	ADDQ         $+8, 544(SP)
+	SUBQ         $+1, 552(SP)
+	JG           loop18
+	JMP          done15
+
+case17:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 584(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 592(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 600(SP)
+
+loop30:
+	MOVQ         584(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 584(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 608(SP)
+	MOVQ         592(SP), DX
+	MOVQ         DX, 616(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 624(SP)
+
+loop31:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         624(SP), $+1
+	JG           else32
+	CMPQ         600(SP), $+1
+	JE           else32
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         608(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop37:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R13
+	TESTL     R13, R13
+	JNE       own34
+
+resume35:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
 	VMOVUPS      96(CX), Y8
 	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
-	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFMADD231PD  (R9), Y9, Y0
 	VFMADD231PD  (R9)(BX*1), Y9, Y1
@@ -1876,10 +3623,10 @@ resume20:
 	ADDQ         $+32, R11
 	ADDQ         $+32, DX
 	SUBQ         $+1, R12
-	JG           loop22
-	JMP          done21
+	JG           loop37
+	JMP          done36
 
-own19:
+own34:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1898,9 +3645,9 @@ own19:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R11)(BX*1), Y14, Y6
 	VFNMADD231PD (R11), Y14, Y7
-	JMP          resume20
+	JMP          resume35
 
-done21:
+done36:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -1910,9 +3657,9 @@ done21:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done18
+	JMP     done33
 
-else17:
+else32:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -1920,7 +3667,7 @@ else17:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
+	MOVQ    608(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -1928,23 +3675,23 @@ else17:
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop26:
+loop41:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R12
 	TESTL     R12, R12
-	JNE       own23
+	JNE       own38
 
-resume24:
+resume39:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
 	VMOVUPS      96(CX), Y8
 	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
-	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFMADD231PD  (R8), Y9, Y0
 	VFMADD231PD  (R8)(BX*1), Y9, Y1
@@ -1993,10 +3740,10 @@ resume24:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop26
-	JMP          done25
+	JG           loop41
+	JMP          done40
 
-own23:
+own38:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -2015,276 +3762,10 @@ own23:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R10)(BX*1), Y14, Y6
 	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume24
+	JMP          resume39
 
-done25:
-done18:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 560(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 568(SP)
-	SUBQ         $+1, 576(SP)
-	JG           loop16
-	ADDQ         $+8, 544(SP)
-	SUBQ         $+1, 552(SP)
-	JG           loop15
-	JMP          done9
-
-case11:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 584(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 592(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 600(SP)
-
-loop27:
-	MOVQ         584(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 584(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 608(SP)
-	MOVQ         592(SP), DX
-	MOVQ         DX, 616(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 624(SP)
-
-loop28:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         624(SP), $+1
-	JG           else29
-	CMPQ         600(SP), $+1
-	JE           else29
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         608(SP), R9
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop34:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own31
-
-resume32:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R9), Y9, Y0
-	VFMADD231PD (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPD      352(CX), Y10, Y13
-	VMULPD      Y13, Y13, Y14
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPD      288(CX), Y11, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPD      224(CX), Y12, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPD      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPD     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPD      (R9), Y8, Y13
-	VMULPD      (R9)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop34
-	JMP         done33
-
-own31:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	JMP          resume32
-
+done40:
 done33:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done30
-
-else29:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    608(SP), R8
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop38:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R10
-	TESTL     R10, R10
-	JNE       own35
-
-resume36:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPD      256(CX), Y12, Y12
-	VMULPD      (R8), Y8, Y13
-	VMULPD      (R8)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop38
-	JMP         done37
-
-own35:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume36
-
-done37:
-done30:
 	MOVQ         616(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -2339,18 +3820,27 @@ done30:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ         DX, 608(SP)
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 616(SP)
 	SUBQ         $+1, 624(SP)
-	JG           loop28
+	JG           loop31
 	ADDQ         $+8, 592(SP)
 	SUBQ         $+1, 600(SP)
-	JG           loop27
-	JMP          done9
+	JG           loop30
 
-case12:
+done15:
+	JMP done9
+
+case11:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case43
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case44
+	JMP  done42
+
+case43:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 632(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -2358,7 +3848,7 @@ case12:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 648(SP)
 
-loop39:
+loop45:
 	MOVQ         632(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -2375,13 +3865,548 @@ loop39:
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 672(SP)
 
-loop40:
+loop46:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	CMPQ         672(SP), $+1
-	JG           else41
+	JG           else47
 	CMPQ         648(SP), $+1
-	JE           else41
+	JE           else47
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         656(SP), R9
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop52:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own49
+
+resume50:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPD      128(CX), Y12, Y8
+	VMOVUPS     192(CX), Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPD      (R9), Y8, Y13
+	VMULPD      (R9)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop52
+	JMP         done51
+
+own49:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	JMP          resume50
+
+done51:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done48
+
+else47:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    656(SP), R8
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop56:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own53
+
+resume54:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPD      128(CX), Y12, Y8
+	VMOVUPS     192(CX), Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop56
+	JMP         done55
+
+own53:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	JMP          resume54
+
+done55:
+done48:
+	MOVQ         664(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 656(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 664(SP)
+	SUBQ         $+1, 672(SP)
+	JG           loop46
+	ADDQ         $+8, 640(SP)
+	SUBQ         $+1, 648(SP)
+	JG           loop45
+	JMP          done42
+
+case44:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 680(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 688(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 696(SP)
+
+loop57:
+	MOVQ         680(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 680(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 704(SP)
+	MOVQ         688(SP), DX
+	MOVQ         DX, 712(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 720(SP)
+
+loop58:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         720(SP), $+1
+	JG           else59
+	CMPQ         696(SP), $+1
+	JE           else59
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         704(SP), R9
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop64:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own61
+
+resume62:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPD      (R9), Y8, Y13
+	VMULPD      (R9)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop64
+	JMP         done63
+
+own61:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	JMP          resume62
+
+done63:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done60
+
+else59:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    704(SP), R8
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop68:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own65
+
+resume66:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop68
+	JMP         done67
+
+own65:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	JMP          resume66
+
+done67:
+done60:
+	MOVQ         712(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 704(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 712(SP)
+	SUBQ         $+1, 720(SP)
+	JG           loop58
+	ADDQ         $+8, 688(SP)
+	SUBQ         $+1, 696(SP)
+	JG           loop57
+
+done42:
+	JMP done9
+
+case12:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case70
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case71
+	JMP  done69
+
+case70:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 728(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 736(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 744(SP)
+
+loop72:
+	MOVQ         728(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 728(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 752(SP)
+	MOVQ         736(SP), DX
+	MOVQ         DX, 760(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 768(SP)
+
+loop73:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         768(SP), $+1
+	JG           else74
+	CMPQ         744(SP), $+1
+	JE           else74
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y2
@@ -2397,28 +4422,245 @@ loop40:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         656(SP), R9
+	MOVQ         752(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant2<>+0(SB), Y9
 	VMOVUPS      constant3<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
-	VMOVUPS      96(CX), Y12
-	VMOVUPS      192(CX), Y13
-	VMOVUPS      160(CX), Y14
+	VMOVUPS      192(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop46:
+loop79:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBQ    Y10, Y4, Y7
 	VMOVMSKPD Y7, R12
 	TESTL     R12, R12
-	JNE       own43
+	JNE       own76
 
-resume44:
+resume77:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
+	VADDPD       Y11, Y6, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9), Y4, Y7
+	VMULPD       (R9)(BX*1), Y4, Y8
+	VFMADD231PD  (R9)(BX*2), Y5, Y7
+	VFMADD231PD  (R10), Y5, Y8
+	VFMADD231PD  (R10)(BX*1), Y6, Y7
+	VFMADD231PD  (R10)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop79
+	JMP          done78
+
+own76:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume77
+
+done78:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done75
+
+else74:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop83:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own80
+
+resume81:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPD       Y11, Y6, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop83
+	JMP          done82
+
+own80:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume81
+
+done82:
+done75:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 752(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 760(SP)
+	SUBQ         $+1, 768(SP)
+	JG           loop73
+	ADDQ         $+8, 736(SP)
+	SUBQ         $+1, 744(SP)
+	JG           loop72
+	JMP          done69
+
+case71:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 776(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 784(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 792(SP)
+
+loop84:
+	MOVQ         776(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 776(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 800(SP)
+	MOVQ         784(SP), DX
+	MOVQ         DX, 808(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 816(SP)
+
+loop85:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         816(SP), $+1
+	JG           else86
+	CMPQ         792(SP), $+1
+	JE           else86
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         800(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop91:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own88
+
+resume89:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
 	VFMADD213PD  Y11, Y4, Y2
 	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
@@ -2453,19 +4695,19 @@ resume44:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop46
-	JMP          done45
+	JG           loop91
+	JMP          done90
 
-own43:
+own88:
 	VXORPS   Y8, Y8, Y8
 	VPCMPGTQ Y7, Y8, Y7
 	VANDNPS  10752(DX), Y7, Y8
 	VMOVUPS  Y8, 10752(DX)
 	VANDNPS  16128(DX), Y7, Y8
 	VMOVUPS  Y8, 16128(DX)
-	JMP      resume44
+	JMP      resume89
 
-done45:
+done90:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2475,9 +4717,9 @@ done45:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done42
+	JMP     done87
 
-else41:
+else86:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -2485,28 +4727,28 @@ else41:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    656(SP), R8
+	MOVQ    800(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	VMOVUPS constant2<>+0(SB), Y9
 	VMOVUPS constant3<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
-	VMOVUPS 96(CX), Y12
-	VMOVUPS 192(CX), Y13
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop50:
+loop95:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBQ    Y10, Y4, Y7
 	VMOVMSKPD Y7, R11
 	TESTL     R11, R11
-	JNE       own47
+	JNE       own92
 
-resume48:
+resume93:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
+	VMOVUPS      Y13, Y2
 	VFMADD213PD  Y11, Y4, Y2
 	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
@@ -2529,21 +4771,21 @@ resume48:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop50
-	JMP          done49
+	JG           loop95
+	JMP          done94
 
-own47:
+own92:
 	VXORPS   Y8, Y8, Y8
 	VPCMPGTQ Y7, Y8, Y7
 	VANDNPS  10752(DX), Y7, Y8
 	VMOVUPS  Y8, 10752(DX)
 	VANDNPS  16128(DX), Y7, Y8
 	VMOVUPS  Y8, 16128(DX)
-	JMP      resume48
+	JMP      resume93
 
-done49:
-done42:
-	MOVQ         664(SP), DX
+done94:
+done87:
+	MOVQ         808(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -2565,26 +4807,35 @@ done42:
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
 	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 656(SP)
+	ADDQ         DX, 800(SP)
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 664(SP)
-	SUBQ         $+1, 672(SP)
-	JG           loop40
-	ADDQ         $+8, 640(SP)
-	SUBQ         $+1, 648(SP)
-	JG           loop39
-	JMP          done9
+	ADDQ         DX, 808(SP)
+	SUBQ         $+1, 816(SP)
+	JG           loop85
+	ADDQ         $+8, 784(SP)
+	SUBQ         $+1, 792(SP)
+	JG           loop84
+
+done69:
+	JMP done9
 
 case13:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 680(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 688(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 696(SP)
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case97
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case98
+	JMP  done96
 
-loop51:
-	MOVQ         680(SP), DX
+case97:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 824(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 832(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 840(SP)
+
+loop99:
+	MOVQ         824(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
 	VMOVUPS      Y0, 384(CX)
@@ -2592,21 +4843,21 @@ loop51:
 	VMOVUPS      Y0, 320(CX)
 	VBROADCASTSD (DX)(BX*2), Y0
 	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 680(SP)
+	ADDQ         $+8, 824(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 704(SP)
-	MOVQ         688(SP), DX
-	MOVQ         DX, 712(SP)
+	MOVQ         DX, 848(SP)
+	MOVQ         832(SP), DX
+	MOVQ         DX, 856(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 720(SP)
+	MOVQ         DX, 864(SP)
 
-loop52:
+loop100:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	CMPQ         720(SP), $+1
-	JG           else53
-	CMPQ         696(SP), $+1
-	JE           else53
+	CMPQ         864(SP), $+1
+	JG           else101
+	CMPQ         840(SP), $+1
+	JE           else101
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y2
@@ -2622,7 +4873,7 @@ loop52:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         704(SP), R9
+	MOVQ         848(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -2630,28 +4881,23 @@ loop52:
 	VMOVUPS      constant2<>+0(SB), Y9
 	VMOVUPS      constant3<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
-	VMOVUPS      96(CX), Y12
-	VMOVUPS      192(CX), Y13
-	VMOVUPS      160(CX), Y14
+	VMOVUPS      192(CX), Y12
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop58:
+loop106:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBQ    Y10, Y4, Y7
 	VMOVMSKPD Y7, R13
 	TESTL     R13, R13
-	JNE       own55
+	JNE       own103
 
-resume56:
+resume104:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y13, Y4, Y3
+	VADDPD       Y11, Y6, Y2
+	VMOVUPS      Y12, Y3
 	VFMADD213PD  Y9, Y4, Y3
 	VMULPD       Y5, Y3, Y3
-	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
 	VFMADD231PD  (R9), Y3, Y0
 	VFMADD231PD  (R9)(BX*1), Y3, Y1
@@ -2687,10 +4933,10 @@ resume56:
 	ADDQ         $+32, R11
 	ADDQ         $+32, DX
 	SUBQ         $+1, R12
-	JG           loop58
-	JMP          done57
+	JG           loop106
+	JMP          done105
 
-own55:
+own103:
 	VXORPS       Y8, Y8, Y8
 	VPCMPGTQ     Y7, Y8, Y7
 	VANDNPS      10752(DX), Y7, Y8
@@ -2700,9 +4946,9 @@ own55:
 	VANDPS       32(CX), Y7, Y8
 	VFMADD231PD  (R9)(BX*1), Y8, Y0
 	VFNMADD231PD (R9), Y8, Y1
-	JMP          resume56
+	JMP          resume104
 
-done57:
+done105:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2712,9 +4958,9 @@ done57:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done54
+	JMP     done102
 
-else53:
+else101:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -2722,7 +4968,7 @@ else53:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    704(SP), R8
+	MOVQ    848(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -2730,28 +4976,23 @@ else53:
 	VMOVUPS constant2<>+0(SB), Y9
 	VMOVUPS constant3<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
-	VMOVUPS 96(CX), Y12
-	VMOVUPS 192(CX), Y13
-	VMOVUPS 160(CX), Y14
+	VMOVUPS 192(CX), Y12
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop62:
+loop110:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBQ    Y10, Y4, Y7
 	VMOVMSKPD Y7, R12
 	TESTL     R12, R12
-	JNE       own59
+	JNE       own107
 
-resume60:
+resume108:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y12, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y13, Y4, Y3
+	VADDPD       Y11, Y6, Y2
+	VMOVUPS      Y12, Y3
 	VFMADD213PD  Y9, Y4, Y3
 	VMULPD       Y5, Y3, Y3
-	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
 	VFMADD231PD  (R8), Y3, Y0
 	VFMADD231PD  (R8)(BX*1), Y3, Y1
@@ -2775,10 +5016,10 @@ resume60:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop62
-	JMP          done61
+	JG           loop110
+	JMP          done109
 
-own59:
+own107:
 	VXORPS       Y8, Y8, Y8
 	VPCMPGTQ     Y7, Y8, Y7
 	VANDNPS      10752(DX), Y7, Y8
@@ -2788,11 +5029,11 @@ own59:
 	VANDPS       32(CX), Y7, Y8
 	VFMADD231PD  (R8)(BX*1), Y8, Y0
 	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume60
+	JMP          resume108
 
-done61:
-done54:
-	MOVQ         712(SP), DX
+done109:
+done102:
+	MOVQ         856(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -2814,26 +5055,26 @@ done54:
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
 	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 704(SP)
+	ADDQ         DX, 848(SP)
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 712(SP)
-	SUBQ         $+1, 720(SP)
-	JG           loop52
-	ADDQ         $+8, 688(SP)
-	SUBQ         $+1, 696(SP)
-	JG           loop51
-	JMP          done9
+	ADDQ         DX, 856(SP)
+	SUBQ         $+1, 864(SP)
+	JG           loop100
+	ADDQ         $+8, 832(SP)
+	SUBQ         $+1, 840(SP)
+	JG           loop99
+	JMP          done96
 
-case14:
+case98:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 728(SP)
+	MOVQ DX, 872(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 736(SP)
+	MOVQ DX, 880(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 744(SP)
+	MOVQ DX, 888(SP)
 
-loop63:
-	MOVQ         728(SP), DX
+loop111:
+	MOVQ         872(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
 	VMOVUPS      Y0, 384(CX)
@@ -2841,15 +5082,273 @@ loop63:
 	VMOVUPS      Y0, 320(CX)
 	VBROADCASTSD (DX)(BX*2), Y0
 	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 728(SP)
+	ADDQ         $+8, 872(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 752(SP)
-	MOVQ         736(SP), DX
-	MOVQ         DX, 760(SP)
+	MOVQ         DX, 896(SP)
+	MOVQ         880(SP), DX
+	MOVQ         DX, 904(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 768(SP)
+	MOVQ         DX, 912(SP)
 
-loop64:
+loop112:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         912(SP), $+1
+	JG           else113
+	CMPQ         888(SP), $+1
+	JE           else113
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         896(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop118:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R13
+	TESTL     R13, R13
+	JNE       own115
+
+resume116:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMOVUPS      Y14, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R9), Y3, Y0
+	VFMADD231PD  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9)(BX*2), Y4, Y7
+	VMULPD       (R10), Y4, Y8
+	VFMADD231PD  (R10)(BX*1), Y5, Y7
+	VFMADD231PD  (R10)(BX*2), Y5, Y8
+	VFMADD231PD  (R11), Y6, Y7
+	VFMADD231PD  (R11)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop118
+	JMP          done117
+
+own115:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R9)(BX*1), Y8, Y0
+	VFNMADD231PD (R9), Y8, Y1
+	JMP          resume116
+
+done117:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done114
+
+else113:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop122:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own119
+
+resume120:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMOVUPS      Y14, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop122
+	JMP          done121
+
+own119:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume120
+
+done121:
+done114:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 896(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 904(SP)
+	SUBQ         $+1, 912(SP)
+	JG           loop112
+	ADDQ         $+8, 880(SP)
+	SUBQ         $+1, 888(SP)
+	JG           loop111
+
+done96:
+	JMP done9
+
+case14:
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case124
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case125
+	JMP  done123
+
+case124:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 920(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 928(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 936(SP)
+
+loop126:
+	MOVQ         920(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 920(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 944(SP)
+	MOVQ         928(SP), DX
+	MOVQ         DX, 952(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 960(SP)
+
+loop127:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -2858,10 +5357,10 @@ loop64:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         768(SP), $+1
-	JG           else65
-	CMPQ         744(SP), $+1
-	JE           else65
+	CMPQ         960(SP), $+1
+	JG           else128
+	CMPQ         936(SP), $+1
+	JE           else128
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -2877,29 +5376,345 @@ loop64:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         752(SP), R9
+	MOVQ         944(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant2<>+0(SB), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop70:
+loop133:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R12
 	TESTL     R12, R12
-	JNE       own67
+	JNE       own130
 
-resume68:
+resume131:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPD       128(CX), Y12, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9), Y10, Y13
+	VMULPD       (R9)(BX*1), Y10, Y14
+	VFMADD231PD  (R9)(BX*2), Y11, Y13
+	VFMADD231PD  (R10), Y11, Y14
+	VFMADD231PD  (R10)(BX*1), Y12, Y13
+	VFMADD231PD  (R10)(BX*2), Y12, Y14
+	VFMADD231PD  (R9), Y8, Y2
+	VFMADD231PD  (R9)(BX*1), Y8, Y3
+	VFMADD231PD  (R9)(BX*2), Y8, Y4
+	VFMADD231PD  (R10), Y8, Y5
+	VFMADD231PD  (R10)(BX*1), Y8, Y6
+	VFMADD231PD  (R10)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop133
+	JMP          done132
+
+own130:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y2
+	VFNMADD231PD (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y4
+	VFNMADD231PD (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y6
+	VFNMADD231PD (R10)(BX*1), Y14, Y7
+	JMP          resume131
+
+done132:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done129
+
+else128:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    944(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop137:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own134
+
+resume135:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPD       128(CX), Y12, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8), Y10, Y13
+	VMULPD       (R8)(BX*1), Y10, Y14
+	VFMADD231PD  (R8)(BX*2), Y11, Y13
+	VFMADD231PD  (R9), Y11, Y14
+	VFMADD231PD  (R9)(BX*1), Y12, Y13
+	VFMADD231PD  (R9)(BX*2), Y12, Y14
+	VFMADD231PD  (R8), Y8, Y2
+	VFMADD231PD  (R8)(BX*1), Y8, Y3
+	VFMADD231PD  (R8)(BX*2), Y8, Y4
+	VFMADD231PD  (R9), Y8, Y5
+	VFMADD231PD  (R9)(BX*1), Y8, Y6
+	VFMADD231PD  (R9)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop137
+	JMP          done136
+
+own134:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y2
+	VFNMADD231PD (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y4
+	VFNMADD231PD (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y6
+	VFNMADD231PD (R9)(BX*1), Y14, Y7
+	JMP          resume135
+
+done136:
+done129:
+	MOVQ         952(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 944(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 952(SP)
+	SUBQ         $+1, 960(SP)
+	JG           loop127
+	ADDQ         $+8, 928(SP)
+	SUBQ         $+1, 936(SP)
+	JG           loop126
+	JMP          done123
+
+case125:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 968(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 976(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 984(SP)
+
+loop138:
+	MOVQ         968(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 968(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 992(SP)
+	MOVQ         976(SP), DX
+	MOVQ         DX, 1000(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1008(SP)
+
+loop139:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         1008(SP), $+1
+	JG           else140
+	CMPQ         984(SP), $+1
+	JE           else140
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         992(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop145:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own142
+
+resume143:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
 	VMOVUPS      96(CX), Y8
 	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
-	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFNMADD132PD 64(CX), Y8, Y9
 	VMOVUPS      Y12, 448(CX)
@@ -2955,10 +5770,10 @@ resume68:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop70
-	JMP          done69
+	JG           loop145
+	JMP          done144
 
-own67:
+own142:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -2974,9 +5789,9 @@ own67:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R10)(BX*2), Y14, Y6
 	VFNMADD231PD (R10)(BX*1), Y14, Y7
-	JMP          resume68
+	JMP          resume143
 
-done69:
+done144:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2986,9 +5801,9 @@ done69:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done66
+	JMP     done141
 
-else65:
+else140:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -2996,29 +5811,29 @@ else65:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
+	MOVQ    992(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop74:
+loop149:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R11
 	TESTL     R11, R11
-	JNE       own71
+	JNE       own146
 
-resume72:
+resume147:
 	VMOVUPS      16128(DX), Y11
 	VMOVUPS      10752(DX), Y12
 	VMOVUPS      96(CX), Y8
 	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
-	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFNMADD132PD 64(CX), Y8, Y9
 	VMOVUPS      Y12, 448(CX)
@@ -3062,10 +5877,10 @@ resume72:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop74
-	JMP          done73
+	JG           loop149
+	JMP          done148
 
-own71:
+own146:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -3081,11 +5896,11 @@ own71:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*2), Y14, Y6
 	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume72
+	JMP          resume147
 
-done73:
-done66:
-	MOVQ         760(SP), DX
+done148:
+done141:
+	MOVQ         1000(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
 	ADDQ         BX, SI
@@ -3140,15 +5955,16 @@ done66:
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
 	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 752(SP)
+	ADDQ         DX, 992(SP)
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 760(SP)
-	SUBQ         $+1, 768(SP)
-	JG           loop64
-	ADDQ         $+8, 736(SP)
-	SUBQ         $+1, 744(SP)
-	JG           loop63
+	ADDQ         DX, 1000(SP)
+	SUBQ         $+1, 1008(SP)
+	JG           loop139
+	ADDQ         $+8, 976(SP)
+	SUBQ         $+1, 984(SP)
+	JG           loop138
 
+done123:
 done9:
 	VZEROUPPER
 	RET
@@ -3173,7 +5989,7 @@ GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
 // func smoothMoments32(args *smoothArgs)
 // Requires: AVX, FMA3
-TEXT ·smoothMoments32(SB), $152-8
+TEXT ·smoothMoments32(SB), $128-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -3194,12 +6010,13 @@ TEXT ·smoothMoments32(SB), $152-8
 	JMP          done1
 
 case2:
-	MOVQ smoothArgs_strengths+0(AX), BX
-	LEAQ smoothArgs_sums+0(AX), SI
-	MOVQ $+2, DI
-	MOVQ DI, 128(SP)
+	CMPQ smoothArgs_degree+0(AX), $+2
+	JE   case6
+	CMPQ smoothArgs_degree+0(AX), $+4
+	JE   case7
+	JMP  done5
 
-loop5:
+case6:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3210,19 +6027,128 @@ loop5:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ   smoothArgs_sources+0(AX), DI
-	MOVQ   BX, R8
-	LEAQ   (DX)(DX*1), R9
-	MOVQ   smoothArgs_vectors+0(AX), R9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	MOVQ   smoothArgs_vectors+0(AX), DI
 
-loop6:
-	VMOVUPS      (DI), Y10
+loop8:
+	VMOVUPS      (BX), Y10
 	VSUBPS       64(CX), Y10, Y10
-	VMOVUPS      (DI)(DX*1), Y11
+	VMOVUPS      (BX)(DX*1), Y11
 	VSUBPS       32(CX), Y11, Y11
-	VMOVUPS      (DI)(DX*2), Y12
+	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      (R8), Y13
+	VMOVUPS      (SI), Y13
+	VADDPS       Y13, Y0, Y0
+	VMULPS       Y13, Y10, Y14
+	VADDPS       Y14, Y1, Y1
+	VMULPS       Y14, Y10, Y15
+	VMULPS       Y13, Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VFMADD231PS  Y14, Y11, Y15
+	VMULPS       Y13, Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VFMADD231PS  Y14, Y12, Y15
+	VADDPS       Y15, Y4, Y4
+	VMOVUPS      (SI)(DX*1), Y13
+	VADDPS       Y13, Y5, Y5
+	VMULPS       Y13, Y10, Y14
+	VADDPS       Y14, Y6, Y6
+	VMULPS       Y14, Y10, Y15
+	VMULPS       Y13, Y11, Y14
+	VADDPS       Y14, Y7, Y7
+	VFMADD231PS  Y14, Y11, Y15
+	VMULPS       Y13, Y12, Y14
+	VADDPS       Y14, Y8, Y8
+	VFMADD231PS  Y14, Y12, Y15
+	VADDPS       Y15, Y9, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	SUBQ         $+1, DI
+	JG           loop8
+	VUNPCKLPS    Y1, Y0, Y10
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+0(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VUNPCKLPS    Y10, Y4, Y13
+	VUNPCKHPS    Y10, Y4, Y4
+	VADDPS       Y13, Y4, Y4
+	VUNPCKLPS    Y12, Y11, Y13
+	VUNPCKHPS    Y12, Y11, Y11
+	VADDPS       Y13, Y11, Y11
+	VUNPCKLPD    Y11, Y4, Y13
+	VUNPCKHPD    Y11, Y4, Y4
+	VADDPS       Y13, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X10
+	VADDPS       X10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+32(AX)
+	VUNPCKLPS    Y6, Y5, Y10
+	VUNPCKHPS    Y6, Y5, Y5
+	VADDPS       Y10, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y10
+	VUNPCKHPS    Y8, Y7, Y7
+	VADDPS       Y10, Y7, Y7
+	VUNPCKLPD    Y7, Y5, Y10
+	VUNPCKHPD    Y7, Y5, Y5
+	VADDPS       Y10, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPS       X6, X5, X5
+	VCVTPS2PD    X5, Y5
+	VMOVUPD      Y5, smoothArgs_sums+128(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VUNPCKLPS    Y10, Y9, Y13
+	VUNPCKHPS    Y10, Y9, Y9
+	VADDPS       Y13, Y9, Y9
+	VUNPCKLPS    Y12, Y11, Y13
+	VUNPCKHPS    Y12, Y11, Y11
+	VADDPS       Y13, Y11, Y11
+	VUNPCKLPD    Y11, Y9, Y13
+	VUNPCKHPD    Y11, Y9, Y9
+	VADDPS       Y13, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VADDPS       X10, X9, X9
+	VCVTPS2PD    X9, Y9
+	VMOVUPD      Y9, smoothArgs_sums+160(AX)
+	JMP          done5
+
+case7:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	MOVQ   smoothArgs_vectors+0(AX), DI
+
+loop9:
+	VMOVUPS      (BX), Y10
+	VSUBPS       64(CX), Y10, Y10
+	VMOVUPS      (BX)(DX*1), Y11
+	VSUBPS       32(CX), Y11, Y11
+	VMOVUPS      (BX)(DX*2), Y12
+	VSUBPS       (CX), Y12, Y12
+	VMOVUPS      (SI), Y13
 	VADDPS       Y13, Y0, Y0
 	VMULPS       Y13, Y10, Y14
 	VADDPS       Y14, Y1, Y1
@@ -3236,40 +6162,38 @@ loop6:
 	VMULPS       Y13, Y12, Y14
 	VADDPS       Y14, Y3, Y3
 	VFMADD231PS  Y14, Y12, Y9
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JG           loop6
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VUNPCKLPS    Y1, Y0, Y12
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	SUBQ         $+1, DI
+	JG           loop9
+	VUNPCKLPS    Y1, Y0, Y10
 	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y12, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y12
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
 	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y12, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y12
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
 	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y12, Y0, Y0
+	VADDPS       Y10, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VCVTPS2PD    X0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         $0x20, SI
-	VUNPCKLPS    Y5, Y4, Y12
+	VMOVUPD      Y0, smoothArgs_sums+0(AX)
+	VUNPCKLPS    Y5, Y4, Y10
 	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y12, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y12
+	VADDPS       Y10, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y10
 	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y12, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y12
+	VADDPS       Y10, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y10
 	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y12, Y4, Y4
+	VADDPS       Y10, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X5
 	VADDPS       X5, X4, X4
 	VCVTPS2PD    X4, Y4
-	VMOVUPD      Y4, (SI)
-	ADDQ         $0x20, SI
+	VMOVUPD      Y4, smoothArgs_sums+32(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
 	VUNPCKLPS    Y9, Y8, Y12
 	VUNPCKHPS    Y9, Y8, Y8
 	VADDPS       Y12, Y8, Y8
@@ -3282,69 +6206,178 @@ loop6:
 	VEXTRACTF128 $0x01, Y8, X9
 	VADDPS       X9, X8, X8
 	VCVTPS2PD    X8, Y8
-	VMOVUPD      Y8, (SI)
-	ADDQ         $0x20, SI
+	VMOVUPD      Y8, smoothArgs_sums+64(AX)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	MOVQ         smoothArgs_sources+0(AX), DI
-	MOVQ         BX, R8
-	LEAQ         (DX)(DX*1), R9
-	MOVQ         smoothArgs_vectors+0(AX), R9
-
-loop7:
-	VMOVUPS      (DI), Y4
-	VSUBPS       64(CX), Y4, Y4
-	VMOVUPS      (DI)(DX*1), Y5
-	VSUBPS       32(CX), Y5, Y5
-	VMOVUPS      (DI)(DX*2), Y6
-	VSUBPS       (CX), Y6, Y6
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
-	VMULPS       Y4, Y4, Y7
-	VFMADD231PS  Y5, Y5, Y7
-	VFMADD231PS  Y6, Y6, Y7
-	VADDPS       Y8, Y8, Y8
-	VMOVUPS      Y8, Y9
-	VFMADD231PS  (R8), Y7, Y9
-	VMULPS       Y9, Y4, Y10
-	VADDPS       Y10, Y0, Y0
-	VMULPS       Y9, Y5, Y10
-	VADDPS       Y10, Y1, Y1
-	VMULPS       Y9, Y6, Y10
-	VADDPS       Y10, Y2, Y2
-	VADDPS       Y8, Y9, Y9
-	VFMADD231PS  Y9, Y7, Y3
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JG           loop7
-	VUNPCKLPS    Y1, Y0, Y4
+	VXORPS       Y9, Y9, Y9
+	MOVQ         smoothArgs_sources+0(AX), BX
+	MOVQ         smoothArgs_strengths+0(AX), SI
+	MOVQ         smoothArgs_vectors+0(AX), DI
+
+loop10:
+	VMOVUPS      (BX), Y10
+	VSUBPS       64(CX), Y10, Y10
+	VMOVUPS      (BX)(DX*1), Y11
+	VSUBPS       32(CX), Y11, Y11
+	VMOVUPS      (BX)(DX*2), Y12
+	VSUBPS       (CX), Y12, Y12
+	VMOVUPS      (SI)(DX*1), Y13
+	VADDPS       Y13, Y0, Y0
+	VMULPS       Y13, Y10, Y14
+	VADDPS       Y14, Y1, Y1
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y11, Y5
+	VFMADD231PS  Y14, Y10, Y4
+	VMULPS       Y13, Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y11, Y7
+	VMULPS       Y13, Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VFMADD231PS  Y14, Y12, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	SUBQ         $+1, DI
+	JG           loop10
+	VUNPCKLPS    Y1, Y0, Y10
 	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
 	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
 	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
+	VADDPS       Y10, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VCVTPS2PD    X0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         $0x20, SI
-	ADDQ         DX, BX
-	SUBQ         $+1, 128(SP)
-	JG           loop5
-	JMP          done1
+	VMOVUPD      Y0, smoothArgs_sums+128(AX)
+	VUNPCKLPS    Y5, Y4, Y10
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y10
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y10, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y10
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+160(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VUNPCKLPS    Y9, Y8, Y12
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y12
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y12, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y12
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPS       X9, X8, X8
+	VCVTPS2PD    X8, Y8
+	VMOVUPD      Y8, smoothArgs_sums+192(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         smoothArgs_sources+0(AX), BX
+	MOVQ         smoothArgs_strengths+0(AX), SI
+	MOVQ         smoothArgs_vectors+0(AX), DI
+
+loop11:
+	VMOVUPS      (BX), Y8
+	VSUBPS       64(CX), Y8, Y8
+	VMOVUPS      (BX)(DX*1), Y9
+	VSUBPS       32(CX), Y9, Y9
+	VMOVUPS      (BX)(DX*2), Y10
+	VSUBPS       (CX), Y10, Y10
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y8, Y8, Y11
+	VFMADD231PS  Y9, Y9, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VADDPS       Y12, Y12, Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  (SI), Y11, Y13
+	VMULPS       Y13, Y8, Y14
+	VADDPS       Y14, Y0, Y0
+	VMULPS       Y13, Y9, Y14
+	VADDPS       Y14, Y1, Y1
+	VMULPS       Y13, Y10, Y14
+	VADDPS       Y14, Y2, Y2
+	VADDPS       Y12, Y13, Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y8, Y8, Y11
+	VFMADD231PS  Y9, Y9, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VADDPS       Y12, Y12, Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  (SI)(DX*1), Y11, Y13
+	VMULPS       Y13, Y8, Y14
+	VADDPS       Y14, Y4, Y4
+	VMULPS       Y13, Y9, Y14
+	VADDPS       Y14, Y5, Y5
+	VMULPS       Y13, Y10, Y14
+	VADDPS       Y14, Y6, Y6
+	VADDPS       Y12, Y13, Y13
+	VFMADD231PS  Y13, Y11, Y7
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	SUBQ         $+1, DI
+	JG           loop11
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+96(AX)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+224(AX)
+
+done5:
+	JMP done1
 
 case3:
-	MOVQ smoothArgs_strengths+0(AX), BX
-	LEAQ smoothArgs_sums+0(AX), SI
-	MOVQ $+2, DI
-	MOVQ DI, 136(SP)
+	CMPQ smoothArgs_degree+0(AX), $+2
+	JE   case13
+	CMPQ smoothArgs_degree+0(AX), $+4
+	JE   case14
+	JMP  done12
 
-loop8:
+case13:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3355,156 +6388,121 @@ loop8:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ   smoothArgs_sources+0(AX), DI
-	MOVQ   BX, R8
-	LEAQ   (DX)(DX*1), R9
-	MOVQ   smoothArgs_vectors+0(AX), R10
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	MOVQ   smoothArgs_vectors+0(AX), R8
 
-loop9:
-	VMOVUPS      (DI), Y10
+loop15:
+	VMOVUPS      (BX), Y10
 	VSUBPS       64(CX), Y10, Y10
-	VMOVUPS      (DI)(DX*1), Y11
+	VMOVUPS      (BX)(DX*1), Y11
 	VSUBPS       32(CX), Y11, Y11
-	VMOVUPS      (DI)(DX*2), Y12
+	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
 	VMOVUPS      constant5<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
-	VMOVUPS      (R8), Y14
+	VMOVUPS      (SI), Y14
 	VFMADD231PS  Y13, Y10, Y14
 	VADDPS       Y14, Y1, Y1
-	VFMADD231PS  (R8)(R9*2), Y10, Y6
-	VFMADD231PS  Y14, Y12, Y6
-	VFMADD231PS  (R8)(R9*1), Y10, Y5
-	VFMADD231PS  Y14, Y11, Y5
-	VADDPS       (R8), Y14, Y14
-	VFMADD231PS  Y14, Y10, Y4
-	VMOVUPS      (R8)(R9*1), Y14
+	VADDPS       (SI), Y14, Y14
+	VMULPS       Y14, Y10, Y15
+	VMOVUPS      (SI)(DX*2), Y14
 	VFMADD231PS  Y13, Y11, Y14
 	VADDPS       Y14, Y2, Y2
-	VFMADD231PS  (R8)(R9*2), Y11, Y8
-	VFMADD231PS  Y14, Y12, Y8
-	VADDPS       (R8)(R9*1), Y14, Y14
-	VFMADD231PS  Y14, Y11, Y7
-	VMOVUPS      (R8)(R9*2), Y14
+	VADDPS       (SI)(DX*2), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y15
+	VMOVUPS      (DI)(DX*1), Y14
 	VFMADD231PS  Y13, Y12, Y14
 	VADDPS       Y14, Y3, Y3
-	VADDPS       (R8)(R9*2), Y14, Y14
-	VFMADD231PS  Y14, Y12, Y9
+	VADDPS       (DI)(DX*1), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y15
+	VADDPS       Y15, Y4, Y4
+	VMOVUPS      constant5<>+0(SB), Y13
+	VADDPS       Y13, Y5, Y5
+	VMOVUPS      (SI)(DX*1), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VADDPS       Y14, Y6, Y6
+	VADDPS       (SI)(DX*1), Y14, Y14
+	VMULPS       Y14, Y10, Y15
+	VMOVUPS      (DI), Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VADDPS       Y14, Y7, Y7
+	VADDPS       (DI), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y15
+	VMOVUPS      (DI)(DX*2), Y14
+	VFMADD231PS  Y13, Y12, Y14
+	VADDPS       Y14, Y8, Y8
+	VADDPS       (DI)(DX*2), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y15
+	VADDPS       Y15, Y9, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
 	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R10
-	JG           loop9
+	SUBQ         $+1, R8
+	JG           loop15
+	VUNPCKLPS    Y1, Y0, Y10
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+0(AX)
 	VXORPS       Y10, Y10, Y10
 	VXORPS       Y11, Y11, Y11
-	VUNPCKLPS    Y1, Y0, Y12
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y12, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y12
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y12, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y12
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y12, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         $0x20, SI
-	VUNPCKLPS    Y5, Y4, Y12
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y12, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y12
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y12, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y12
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y12, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
+	VXORPS       Y12, Y12, Y12
+	VUNPCKLPS    Y10, Y4, Y13
+	VUNPCKHPS    Y10, Y4, Y4
+	VADDPS       Y13, Y4, Y4
+	VUNPCKLPS    Y12, Y11, Y13
+	VUNPCKHPS    Y12, Y11, Y11
+	VADDPS       Y13, Y11, Y11
+	VUNPCKLPD    Y11, Y4, Y13
+	VUNPCKHPD    Y11, Y4, Y4
+	VADDPS       Y13, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X10
+	VADDPS       X10, X4, X4
 	VCVTPS2PD    X4, Y4
-	VMOVUPD      Y4, (SI)
-	ADDQ         $0x20, SI
-	VUNPCKLPS    Y9, Y8, Y12
-	VUNPCKHPS    Y9, Y8, Y8
-	VADDPS       Y12, Y8, Y8
-	VUNPCKLPS    Y11, Y10, Y12
-	VUNPCKHPS    Y11, Y10, Y10
-	VADDPS       Y12, Y10, Y10
-	VUNPCKLPD    Y10, Y8, Y12
-	VUNPCKHPD    Y10, Y8, Y8
-	VADDPS       Y12, Y8, Y8
-	VEXTRACTF128 $0x01, Y8, X9
-	VADDPS       X9, X8, X8
-	VCVTPS2PD    X8, Y8
-	VMOVUPD      Y8, (SI)
-	ADDQ         $0x20, SI
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	MOVQ         smoothArgs_sources+0(AX), DI
-	MOVQ         BX, R8
-	LEAQ         (DX)(DX*1), R9
-	MOVQ         smoothArgs_vectors+0(AX), R10
+	VMOVUPD      Y4, smoothArgs_sums+32(AX)
+	VUNPCKLPS    Y6, Y5, Y10
+	VUNPCKHPS    Y6, Y5, Y5
+	VADDPS       Y10, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y10
+	VUNPCKHPS    Y8, Y7, Y7
+	VADDPS       Y10, Y7, Y7
+	VUNPCKLPD    Y7, Y5, Y10
+	VUNPCKHPD    Y7, Y5, Y5
+	VADDPS       Y10, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPS       X6, X5, X5
+	VCVTPS2PD    X5, Y5
+	VMOVUPD      Y5, smoothArgs_sums+128(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VUNPCKLPS    Y10, Y9, Y13
+	VUNPCKHPS    Y10, Y9, Y9
+	VADDPS       Y13, Y9, Y9
+	VUNPCKLPS    Y12, Y11, Y13
+	VUNPCKHPS    Y12, Y11, Y11
+	VADDPS       Y13, Y11, Y11
+	VUNPCKLPD    Y11, Y9, Y13
+	VUNPCKHPD    Y11, Y9, Y9
+	VADDPS       Y13, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VADDPS       X10, X9, X9
+	VCVTPS2PD    X9, Y9
+	VMOVUPD      Y9, smoothArgs_sums+160(AX)
+	JMP          done12
 
-loop10:
-	VMOVUPS      (DI), Y4
-	VSUBPS       64(CX), Y4, Y4
-	VMOVUPS      (DI)(DX*1), Y5
-	VSUBPS       32(CX), Y5, Y5
-	VMOVUPS      (DI)(DX*2), Y6
-	VSUBPS       (CX), Y6, Y6
-	VXORPS       Y8, Y8, Y8
-	VMULPS       Y4, Y4, Y7
-	VFMADD231PS  Y5, Y5, Y7
-	VFMADD231PS  Y6, Y6, Y7
-	VFMADD231PS  (R8), Y4, Y8
-	VFMADD231PS  (R8)(R9*1), Y5, Y8
-	VFMADD231PS  (R8)(R9*2), Y6, Y8
-	VADDPS       Y8, Y8, Y8
-	VMOVUPS      Y8, Y9
-	VFMADD231PS  constant5<>+0(SB), Y7, Y9
-	VMULPS       Y9, Y4, Y10
-	VFMADD231PS  (R8), Y7, Y10
-	VADDPS       Y10, Y0, Y0
-	VMULPS       Y9, Y5, Y10
-	VFMADD231PS  (R8)(R9*1), Y7, Y10
-	VADDPS       Y10, Y1, Y1
-	VMULPS       Y9, Y6, Y10
-	VFMADD231PS  (R8)(R9*2), Y7, Y10
-	VADDPS       Y10, Y2, Y2
-	VADDPS       Y8, Y9, Y9
-	VFMADD231PS  Y9, Y7, Y3
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R10
-	JG           loop10
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         $0x20, SI
-	ADDQ         DX, BX
-	SUBQ         $+1, 136(SP)
-	JG           loop8
-	JMP          done1
-
-case4:
-	MOVQ smoothArgs_strengths+0(AX), BX
-	LEAQ smoothArgs_sums+0(AX), SI
-	MOVQ $+2, DI
-	MOVQ DI, 144(SP)
-
-loop11:
+case14:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3515,78 +6513,75 @@ loop11:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ   smoothArgs_sources+0(AX), DI
-	MOVQ   BX, R8
-	LEAQ   (DX)(DX*1), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   smoothArgs_vectors+0(AX), R11
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	MOVQ   smoothArgs_vectors+0(AX), R8
 
-loop12:
-	VMOVUPS      (DI), Y10
+loop16:
+	VMOVUPS      (BX), Y10
 	VSUBPS       64(CX), Y10, Y10
-	VMOVUPS      (DI)(DX*1), Y11
+	VMOVUPS      (BX)(DX*1), Y11
 	VSUBPS       32(CX), Y11, Y11
-	VMOVUPS      (DI)(DX*2), Y12
+	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      (R8), Y13
+	VMOVUPS      constant5<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
-	VMOVUPS      (R8)(R9*1), Y14
+	VMOVUPS      (SI), Y14
 	VFMADD231PS  Y13, Y10, Y14
 	VADDPS       Y14, Y1, Y1
-	VFMADD231PS  (R10), Y10, Y6
+	VFMADD231PS  (DI)(DX*1), Y10, Y6
 	VFMADD231PS  Y14, Y12, Y6
-	VFMADD231PS  (R8)(R9*2), Y10, Y5
+	VFMADD231PS  (SI)(DX*2), Y10, Y5
 	VFMADD231PS  Y14, Y11, Y5
-	VADDPS       (R8)(R9*1), Y14, Y14
+	VADDPS       (SI), Y14, Y14
 	VFMADD231PS  Y14, Y10, Y4
-	VMOVUPS      (R8)(R9*2), Y14
+	VMOVUPS      (SI)(DX*2), Y14
 	VFMADD231PS  Y13, Y11, Y14
 	VADDPS       Y14, Y2, Y2
-	VFMADD231PS  (R10), Y11, Y8
+	VFMADD231PS  (DI)(DX*1), Y11, Y8
 	VFMADD231PS  Y14, Y12, Y8
-	VADDPS       (R8)(R9*2), Y14, Y14
+	VADDPS       (SI)(DX*2), Y14, Y14
 	VFMADD231PS  Y14, Y11, Y7
-	VMOVUPS      (R10), Y14
+	VMOVUPS      (DI)(DX*1), Y14
 	VFMADD231PS  Y13, Y12, Y14
 	VADDPS       Y14, Y3, Y3
-	VADDPS       (R10), Y14, Y14
+	VADDPS       (DI)(DX*1), Y14, Y14
 	VFMADD231PS  Y14, Y12, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
 	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R10
-	SUBQ         $+1, R11
-	JG           loop12
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VUNPCKLPS    Y1, Y0, Y12
+	SUBQ         $+1, R8
+	JG           loop16
+	VUNPCKLPS    Y1, Y0, Y10
 	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y12, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y12
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
 	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y12, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y12
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
 	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y12, Y0, Y0
+	VADDPS       Y10, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VCVTPS2PD    X0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         $0x20, SI
-	VUNPCKLPS    Y5, Y4, Y12
+	VMOVUPD      Y0, smoothArgs_sums+0(AX)
+	VUNPCKLPS    Y5, Y4, Y10
 	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y12, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y12
+	VADDPS       Y10, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y10
 	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y12, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y12
+	VADDPS       Y10, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y10
 	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y12, Y4, Y4
+	VADDPS       Y10, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X5
 	VADDPS       X5, X4, X4
 	VCVTPS2PD    X4, Y4
-	VMOVUPD      Y4, (SI)
-	ADDQ         $0x20, SI
+	VMOVUPD      Y4, smoothArgs_sums+32(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
 	VUNPCKLPS    Y9, Y8, Y12
 	VUNPCKHPS    Y9, Y8, Y8
 	VADDPS       Y12, Y8, Y8
@@ -3599,70 +6594,622 @@ loop12:
 	VEXTRACTF128 $0x01, Y8, X9
 	VADDPS       X9, X8, X8
 	VCVTPS2PD    X8, Y8
-	VMOVUPD      Y8, (SI)
-	ADDQ         $0x20, SI
+	VMOVUPD      Y8, smoothArgs_sums+64(AX)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	MOVQ         smoothArgs_sources+0(AX), DI
-	MOVQ         BX, R8
-	LEAQ         (DX)(DX*1), R9
-	LEAQ         (R8)(R9*2), R10
-	ADDQ         R9, R10
-	MOVQ         smoothArgs_vectors+0(AX), R11
-
-loop13:
-	VMOVUPS      (DI), Y4
-	VSUBPS       64(CX), Y4, Y4
-	VMOVUPS      (DI)(DX*1), Y5
-	VSUBPS       32(CX), Y5, Y5
-	VMOVUPS      (DI)(DX*2), Y6
-	VSUBPS       (CX), Y6, Y6
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
-	VMULPS       Y4, Y4, Y7
-	VFMADD231PS  Y5, Y5, Y7
-	VFMADD231PS  Y6, Y6, Y7
-	VFMADD231PS  (R8)(R9*1), Y4, Y8
-	VFMADD231PS  (R8)(R9*2), Y5, Y8
-	VFMADD231PS  (R10), Y6, Y8
-	VADDPS       Y8, Y8, Y8
-	VMOVUPS      Y8, Y9
-	VFMADD231PS  (R8), Y7, Y9
-	VMULPS       Y9, Y4, Y10
-	VFMADD231PS  (R8)(R9*1), Y7, Y10
-	VADDPS       Y10, Y0, Y0
-	VMULPS       Y9, Y5, Y10
-	VFMADD231PS  (R8)(R9*2), Y7, Y10
-	VADDPS       Y10, Y1, Y1
-	VMULPS       Y9, Y6, Y10
-	VFMADD231PS  (R10), Y7, Y10
-	VADDPS       Y10, Y2, Y2
-	VADDPS       Y8, Y9, Y9
-	VFMADD231PS  Y9, Y7, Y3
+	VXORPS       Y9, Y9, Y9
+	MOVQ         smoothArgs_sources+0(AX), BX
+	MOVQ         smoothArgs_strengths+0(AX), SI
+	LEAQ         (SI)(DX*2), DI
+	ADDQ         DX, DI
+	MOVQ         smoothArgs_vectors+0(AX), R8
+
+loop17:
+	VMOVUPS      (BX), Y10
+	VSUBPS       64(CX), Y10, Y10
+	VMOVUPS      (BX)(DX*1), Y11
+	VSUBPS       32(CX), Y11, Y11
+	VMOVUPS      (BX)(DX*2), Y12
+	VSUBPS       (CX), Y12, Y12
+	VMOVUPS      constant5<>+0(SB), Y13
+	VADDPS       Y13, Y0, Y0
+	VMOVUPS      (SI)(DX*1), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VADDPS       Y14, Y1, Y1
+	VFMADD231PS  (DI)(DX*2), Y10, Y6
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  (DI), Y10, Y5
+	VFMADD231PS  Y14, Y11, Y5
+	VADDPS       (SI)(DX*1), Y14, Y14
+	VFMADD231PS  Y14, Y10, Y4
+	VMOVUPS      (DI), Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VFMADD231PS  (DI)(DX*2), Y11, Y8
+	VFMADD231PS  Y14, Y12, Y8
+	VADDPS       (DI), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y7
+	VMOVUPS      (DI)(DX*2), Y14
+	VFMADD231PS  Y13, Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VADDPS       (DI)(DX*2), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
 	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R10
-	SUBQ         $+1, R11
-	JG           loop13
-	VUNPCKLPS    Y1, Y0, Y4
+	SUBQ         $+1, R8
+	JG           loop17
+	VUNPCKLPS    Y1, Y0, Y10
 	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
 	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
 	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
+	VADDPS       Y10, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VCVTPS2PD    X0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         $0x20, SI
-	ADDQ         DX, BX
-	SUBQ         $+1, 144(SP)
-	JG           loop11
+	VMOVUPD      Y0, smoothArgs_sums+128(AX)
+	VUNPCKLPS    Y5, Y4, Y10
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y10
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y10, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y10
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+160(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VUNPCKLPS    Y9, Y8, Y12
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y12
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y12, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y12
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPS       X9, X8, X8
+	VCVTPS2PD    X8, Y8
+	VMOVUPD      Y8, smoothArgs_sums+192(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         smoothArgs_sources+0(AX), BX
+	MOVQ         smoothArgs_strengths+0(AX), SI
+	LEAQ         (SI)(DX*2), DI
+	ADDQ         DX, DI
+	MOVQ         smoothArgs_vectors+0(AX), R8
 
+loop18:
+	VMOVUPS      (BX), Y8
+	VSUBPS       64(CX), Y8, Y8
+	VMOVUPS      (BX)(DX*1), Y9
+	VSUBPS       32(CX), Y9, Y9
+	VMOVUPS      (BX)(DX*2), Y10
+	VSUBPS       (CX), Y10, Y10
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y8, Y8, Y11
+	VFMADD231PS  Y9, Y9, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VFMADD231PS  (SI), Y8, Y12
+	VFMADD231PS  (SI)(DX*2), Y9, Y12
+	VFMADD231PS  (DI)(DX*1), Y10, Y12
+	VADDPS       Y12, Y12, Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  constant5<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y8, Y14
+	VFMADD231PS  (SI), Y11, Y14
+	VADDPS       Y14, Y0, Y0
+	VMULPS       Y13, Y9, Y14
+	VFMADD231PS  (SI)(DX*2), Y11, Y14
+	VADDPS       Y14, Y1, Y1
+	VMULPS       Y13, Y10, Y14
+	VFMADD231PS  (DI)(DX*1), Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VADDPS       Y12, Y13, Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y8, Y8, Y11
+	VFMADD231PS  Y9, Y9, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VFMADD231PS  (SI)(DX*1), Y8, Y12
+	VFMADD231PS  (DI), Y9, Y12
+	VFMADD231PS  (DI)(DX*2), Y10, Y12
+	VADDPS       Y12, Y12, Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  constant5<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y8, Y14
+	VFMADD231PS  (SI)(DX*1), Y11, Y14
+	VADDPS       Y14, Y4, Y4
+	VMULPS       Y13, Y9, Y14
+	VFMADD231PS  (DI), Y11, Y14
+	VADDPS       Y14, Y5, Y5
+	VMULPS       Y13, Y10, Y14
+	VFMADD231PS  (DI)(DX*2), Y11, Y14
+	VADDPS       Y14, Y6, Y6
+	VADDPS       Y12, Y13, Y13
+	VFMADD231PS  Y13, Y11, Y7
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	SUBQ         $+1, R8
+	JG           loop18
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+96(AX)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+224(AX)
+
+done12:
+	JMP done1
+
+case4:
+	CMPQ smoothArgs_degree+0(AX), $+2
+	JE   case20
+	CMPQ smoothArgs_degree+0(AX), $+4
+	JE   case21
+	JMP  done19
+
+case20:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	LEAQ   (DI)(DX*2), R8
+	ADDQ   DX, R8
+	MOVQ   smoothArgs_vectors+0(AX), R9
+
+loop22:
+	VMOVUPS      (BX), Y10
+	VSUBPS       64(CX), Y10, Y10
+	VMOVUPS      (BX)(DX*1), Y11
+	VSUBPS       32(CX), Y11, Y11
+	VMOVUPS      (BX)(DX*2), Y12
+	VSUBPS       (CX), Y12, Y12
+	VMOVUPS      (SI), Y13
+	VADDPS       Y13, Y0, Y0
+	VMOVUPS      (SI)(DX*2), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VADDPS       Y14, Y1, Y1
+	VADDPS       (SI)(DX*2), Y14, Y14
+	VMULPS       Y14, Y10, Y15
+	VMOVUPS      (DI)(DX*1), Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VADDPS       (DI)(DX*1), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y15
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VADDPS       (R8), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y15
+	VADDPS       Y15, Y4, Y4
+	VMOVUPS      (SI)(DX*1), Y13
+	VADDPS       Y13, Y5, Y5
+	VMOVUPS      (DI), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VADDPS       Y14, Y6, Y6
+	VADDPS       (DI), Y14, Y14
+	VMULPS       Y14, Y10, Y15
+	VMOVUPS      (DI)(DX*2), Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VADDPS       Y14, Y7, Y7
+	VADDPS       (DI)(DX*2), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y15
+	VMOVUPS      (R8)(DX*1), Y14
+	VFMADD231PS  Y13, Y12, Y14
+	VADDPS       Y14, Y8, Y8
+	VADDPS       (R8)(DX*1), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y15
+	VADDPS       Y15, Y9, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop22
+	VUNPCKLPS    Y1, Y0, Y10
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+0(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VUNPCKLPS    Y10, Y4, Y13
+	VUNPCKHPS    Y10, Y4, Y4
+	VADDPS       Y13, Y4, Y4
+	VUNPCKLPS    Y12, Y11, Y13
+	VUNPCKHPS    Y12, Y11, Y11
+	VADDPS       Y13, Y11, Y11
+	VUNPCKLPD    Y11, Y4, Y13
+	VUNPCKHPD    Y11, Y4, Y4
+	VADDPS       Y13, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X10
+	VADDPS       X10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+32(AX)
+	VUNPCKLPS    Y6, Y5, Y10
+	VUNPCKHPS    Y6, Y5, Y5
+	VADDPS       Y10, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y10
+	VUNPCKHPS    Y8, Y7, Y7
+	VADDPS       Y10, Y7, Y7
+	VUNPCKLPD    Y7, Y5, Y10
+	VUNPCKHPD    Y7, Y5, Y5
+	VADDPS       Y10, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPS       X6, X5, X5
+	VCVTPS2PD    X5, Y5
+	VMOVUPD      Y5, smoothArgs_sums+128(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VUNPCKLPS    Y10, Y9, Y13
+	VUNPCKHPS    Y10, Y9, Y9
+	VADDPS       Y13, Y9, Y9
+	VUNPCKLPS    Y12, Y11, Y13
+	VUNPCKHPS    Y12, Y11, Y11
+	VADDPS       Y13, Y11, Y11
+	VUNPCKLPD    Y11, Y9, Y13
+	VUNPCKHPD    Y11, Y9, Y9
+	VADDPS       Y13, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VADDPS       X10, X9, X9
+	VCVTPS2PD    X9, Y9
+	VMOVUPD      Y9, smoothArgs_sums+160(AX)
+	JMP          done19
+
+case21:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	LEAQ   (DI)(DX*2), R8
+	ADDQ   DX, R8
+	MOVQ   smoothArgs_vectors+0(AX), R9
+
+loop23:
+	VMOVUPS      (BX), Y10
+	VSUBPS       64(CX), Y10, Y10
+	VMOVUPS      (BX)(DX*1), Y11
+	VSUBPS       32(CX), Y11, Y11
+	VMOVUPS      (BX)(DX*2), Y12
+	VSUBPS       (CX), Y12, Y12
+	VMOVUPS      (SI), Y13
+	VADDPS       Y13, Y0, Y0
+	VMOVUPS      (SI)(DX*2), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VADDPS       Y14, Y1, Y1
+	VFMADD231PS  (R8), Y10, Y6
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  (DI)(DX*1), Y10, Y5
+	VFMADD231PS  Y14, Y11, Y5
+	VADDPS       (SI)(DX*2), Y14, Y14
+	VFMADD231PS  Y14, Y10, Y4
+	VMOVUPS      (DI)(DX*1), Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VFMADD231PS  (R8), Y11, Y8
+	VFMADD231PS  Y14, Y12, Y8
+	VADDPS       (DI)(DX*1), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y7
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VADDPS       (R8), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop23
+	VUNPCKLPS    Y1, Y0, Y10
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+0(AX)
+	VUNPCKLPS    Y5, Y4, Y10
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y10
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y10, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y10
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+32(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VUNPCKLPS    Y9, Y8, Y12
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y12
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y12, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y12
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPS       X9, X8, X8
+	VCVTPS2PD    X8, Y8
+	VMOVUPD      Y8, smoothArgs_sums+64(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	MOVQ         smoothArgs_sources+0(AX), BX
+	MOVQ         smoothArgs_strengths+0(AX), SI
+	LEAQ         (SI)(DX*2), DI
+	ADDQ         DX, DI
+	LEAQ         (DI)(DX*2), R8
+	ADDQ         DX, R8
+	MOVQ         smoothArgs_vectors+0(AX), R9
+
+loop24:
+	VMOVUPS      (BX), Y10
+	VSUBPS       64(CX), Y10, Y10
+	VMOVUPS      (BX)(DX*1), Y11
+	VSUBPS       32(CX), Y11, Y11
+	VMOVUPS      (BX)(DX*2), Y12
+	VSUBPS       (CX), Y12, Y12
+	VMOVUPS      (SI)(DX*1), Y13
+	VADDPS       Y13, Y0, Y0
+	VMOVUPS      (DI), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VADDPS       Y14, Y1, Y1
+	VFMADD231PS  (R8)(DX*1), Y10, Y6
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  (DI)(DX*2), Y10, Y5
+	VFMADD231PS  Y14, Y11, Y5
+	VADDPS       (DI), Y14, Y14
+	VFMADD231PS  Y14, Y10, Y4
+	VMOVUPS      (DI)(DX*2), Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VFMADD231PS  (R8)(DX*1), Y11, Y8
+	VFMADD231PS  Y14, Y12, Y8
+	VADDPS       (DI)(DX*2), Y14, Y14
+	VFMADD231PS  Y14, Y11, Y7
+	VMOVUPS      (R8)(DX*1), Y14
+	VFMADD231PS  Y13, Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VADDPS       (R8)(DX*1), Y14, Y14
+	VFMADD231PS  Y14, Y12, Y9
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop24
+	VUNPCKLPS    Y1, Y0, Y10
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y10
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y10, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y10
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y10, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+128(AX)
+	VUNPCKLPS    Y5, Y4, Y10
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y10
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y10, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y10
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y10, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+160(AX)
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VUNPCKLPS    Y9, Y8, Y12
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y12
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y12, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y12
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPS       X9, X8, X8
+	VCVTPS2PD    X8, Y8
+	VMOVUPD      Y8, smoothArgs_sums+192(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         smoothArgs_sources+0(AX), BX
+	MOVQ         smoothArgs_strengths+0(AX), SI
+	LEAQ         (SI)(DX*2), DI
+	ADDQ         DX, DI
+	LEAQ         (DI)(DX*2), R8
+	ADDQ         DX, R8
+	MOVQ         smoothArgs_vectors+0(AX), R9
+
+loop25:
+	VMOVUPS      (BX), Y8
+	VSUBPS       64(CX), Y8, Y8
+	VMOVUPS      (BX)(DX*1), Y9
+	VSUBPS       32(CX), Y9, Y9
+	VMOVUPS      (BX)(DX*2), Y10
+	VSUBPS       (CX), Y10, Y10
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y8, Y8, Y11
+	VFMADD231PS  Y9, Y9, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VFMADD231PS  (SI)(DX*2), Y8, Y12
+	VFMADD231PS  (DI)(DX*1), Y9, Y12
+	VFMADD231PS  (R8), Y10, Y12
+	VADDPS       Y12, Y12, Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  (SI), Y11, Y13
+	VMULPS       Y13, Y8, Y14
+	VFMADD231PS  (SI)(DX*2), Y11, Y14
+	VADDPS       Y14, Y0, Y0
+	VMULPS       Y13, Y9, Y14
+	VFMADD231PS  (DI)(DX*1), Y11, Y14
+	VADDPS       Y14, Y1, Y1
+	VMULPS       Y13, Y10, Y14
+	VFMADD231PS  (R8), Y11, Y14
+	VADDPS       Y14, Y2, Y2
+	VADDPS       Y12, Y13, Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y8, Y8, Y11
+	VFMADD231PS  Y9, Y9, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VFMADD231PS  (DI), Y8, Y12
+	VFMADD231PS  (DI)(DX*2), Y9, Y12
+	VFMADD231PS  (R8)(DX*1), Y10, Y12
+	VADDPS       Y12, Y12, Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  (SI)(DX*1), Y11, Y13
+	VMULPS       Y13, Y8, Y14
+	VFMADD231PS  (DI), Y11, Y14
+	VADDPS       Y14, Y4, Y4
+	VMULPS       Y13, Y9, Y14
+	VFMADD231PS  (DI)(DX*2), Y11, Y14
+	VADDPS       Y14, Y5, Y5
+	VMULPS       Y13, Y10, Y14
+	VFMADD231PS  (R8)(DX*1), Y11, Y14
+	VADDPS       Y14, Y6, Y6
+	VADDPS       Y12, Y13, Y13
+	VFMADD231PS  Y13, Y11, Y7
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	SUBQ         $+1, R9
+	JG           loop25
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, smoothArgs_sums+96(AX)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, smoothArgs_sums+224(AX)
+
+done19:
 done1:
 	VZEROUPPER
 	RET
@@ -3679,7 +7226,7 @@ GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 // func smoothMoments64(args *smoothArgs)
 // Requires: AVX, FMA3
-TEXT ·smoothMoments64(SB), $152-8
+TEXT ·smoothMoments64(SB), $128-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -3700,12 +7247,13 @@ TEXT ·smoothMoments64(SB), $152-8
 	JMP          done1
 
 case2:
-	MOVQ smoothArgs_strengths+0(AX), BX
-	LEAQ smoothArgs_sums+0(AX), SI
-	MOVQ $+2, DI
-	MOVQ DI, 128(SP)
+	CMPQ smoothArgs_degree+0(AX), $+2
+	JE   case6
+	CMPQ smoothArgs_degree+0(AX), $+4
+	JE   case7
+	JMP  done5
 
-loop5:
+case6:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3716,19 +7264,116 @@ loop5:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ   smoothArgs_sources+0(AX), DI
-	MOVQ   BX, R8
-	LEAQ   (DX)(DX*1), R9
-	MOVQ   smoothArgs_vectors+0(AX), R9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	MOVQ   smoothArgs_vectors+0(AX), DI
 
-loop6:
-	VMOVUPS     (DI), Y10
+loop8:
+	VMOVUPS     (BX), Y10
 	VSUBPD      64(CX), Y10, Y10
-	VMOVUPS     (DI)(DX*1), Y11
+	VMOVUPS     (BX)(DX*1), Y11
 	VSUBPD      32(CX), Y11, Y11
-	VMOVUPS     (DI)(DX*2), Y12
+	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     (R8), Y13
+	VMOVUPS     (SI), Y13
+	VADDPD      Y13, Y0, Y0
+	VMULPD      Y13, Y10, Y14
+	VADDPD      Y14, Y1, Y1
+	VMULPD      Y14, Y10, Y15
+	VMULPD      Y13, Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VFMADD231PD Y14, Y11, Y15
+	VMULPD      Y13, Y12, Y14
+	VADDPD      Y14, Y3, Y3
+	VFMADD231PD Y14, Y12, Y15
+	VADDPD      Y15, Y4, Y4
+	VMOVUPS     (SI)(DX*1), Y13
+	VADDPD      Y13, Y5, Y5
+	VMULPD      Y13, Y10, Y14
+	VADDPD      Y14, Y6, Y6
+	VMULPD      Y14, Y10, Y15
+	VMULPD      Y13, Y11, Y14
+	VADDPD      Y14, Y7, Y7
+	VFMADD231PD Y14, Y11, Y15
+	VMULPD      Y13, Y12, Y14
+	VADDPD      Y14, Y8, Y8
+	VFMADD231PD Y14, Y12, Y15
+	VADDPD      Y15, Y9, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	SUBQ        $+1, DI
+	JG          loop8
+	VUNPCKLPD   Y1, Y0, Y10
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y10, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+0(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VXORPS      Y12, Y12, Y12
+	VUNPCKLPD   Y10, Y4, Y13
+	VUNPCKHPD   Y10, Y4, Y4
+	VADDPD      Y13, Y4, Y4
+	VUNPCKLPD   Y12, Y11, Y13
+	VUNPCKHPD   Y12, Y11, Y11
+	VADDPD      Y13, Y11, Y11
+	VPERM2F128  $0x21, Y11, Y4, Y10
+	VBLENDPD    $0x0c, Y11, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+32(AX)
+	VUNPCKLPD   Y6, Y5, Y10
+	VUNPCKHPD   Y6, Y5, Y5
+	VADDPD      Y10, Y5, Y5
+	VUNPCKLPD   Y8, Y7, Y10
+	VUNPCKHPD   Y8, Y7, Y7
+	VADDPD      Y10, Y7, Y7
+	VPERM2F128  $0x21, Y7, Y5, Y6
+	VBLENDPD    $0x0c, Y7, Y5, Y5
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, smoothArgs_sums+128(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VXORPS      Y12, Y12, Y12
+	VUNPCKLPD   Y10, Y9, Y13
+	VUNPCKHPD   Y10, Y9, Y9
+	VADDPD      Y13, Y9, Y9
+	VUNPCKLPD   Y12, Y11, Y13
+	VUNPCKHPD   Y12, Y11, Y11
+	VADDPD      Y13, Y11, Y11
+	VPERM2F128  $0x21, Y11, Y9, Y10
+	VBLENDPD    $0x0c, Y11, Y9, Y9
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, smoothArgs_sums+160(AX)
+	JMP         done5
+
+case7:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	MOVQ   smoothArgs_vectors+0(AX), DI
+
+loop9:
+	VMOVUPS     (BX), Y10
+	VSUBPD      64(CX), Y10, Y10
+	VMOVUPS     (BX)(DX*1), Y11
+	VSUBPD      32(CX), Y11, Y11
+	VMOVUPS     (BX)(DX*2), Y12
+	VSUBPD      (CX), Y12, Y12
+	VMOVUPS     (SI), Y13
 	VADDPD      Y13, Y0, Y0
 	VMULPD      Y13, Y10, Y14
 	VADDPD      Y14, Y1, Y1
@@ -3742,34 +7387,32 @@ loop6:
 	VMULPD      Y13, Y12, Y14
 	VADDPD      Y14, Y3, Y3
 	VFMADD231PD Y14, Y12, Y9
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+1, R9
-	JG          loop6
-	VXORPS      Y10, Y10, Y10
-	VXORPS      Y11, Y11, Y11
-	VUNPCKLPD   Y1, Y0, Y12
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	SUBQ        $+1, DI
+	JG          loop9
+	VUNPCKLPD   Y1, Y0, Y10
 	VUNPCKHPD   Y1, Y0, Y0
-	VADDPD      Y12, Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y12
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
 	VUNPCKHPD   Y3, Y2, Y2
-	VADDPD      Y12, Y2, Y2
+	VADDPD      Y10, Y2, Y2
 	VPERM2F128  $0x21, Y2, Y0, Y1
 	VBLENDPD    $0x0c, Y2, Y0, Y0
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, (SI)
-	ADDQ        $0x20, SI
-	VUNPCKLPD   Y5, Y4, Y12
+	VMOVUPD     Y0, smoothArgs_sums+0(AX)
+	VUNPCKLPD   Y5, Y4, Y10
 	VUNPCKHPD   Y5, Y4, Y4
-	VADDPD      Y12, Y4, Y4
-	VUNPCKLPD   Y7, Y6, Y12
+	VADDPD      Y10, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y10
 	VUNPCKHPD   Y7, Y6, Y6
-	VADDPD      Y12, Y6, Y6
+	VADDPD      Y10, Y6, Y6
 	VPERM2F128  $0x21, Y6, Y4, Y5
 	VBLENDPD    $0x0c, Y6, Y4, Y4
 	VADDPD      Y5, Y4, Y4
-	VMOVUPD     Y4, (SI)
-	ADDQ        $0x20, SI
+	VMOVUPD     Y4, smoothArgs_sums+32(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
 	VUNPCKLPD   Y9, Y8, Y12
 	VUNPCKHPD   Y9, Y8, Y8
 	VADDPD      Y12, Y8, Y8
@@ -3779,66 +7422,163 @@ loop6:
 	VPERM2F128  $0x21, Y10, Y8, Y9
 	VBLENDPD    $0x0c, Y10, Y8, Y8
 	VADDPD      Y9, Y8, Y8
-	VMOVUPD     Y8, (SI)
-	ADDQ        $0x20, SI
+	VMOVUPD     Y8, smoothArgs_sums+64(AX)
 	VXORPS      Y0, Y0, Y0
 	VXORPS      Y1, Y1, Y1
 	VXORPS      Y2, Y2, Y2
 	VXORPS      Y3, Y3, Y3
-	MOVQ        smoothArgs_sources+0(AX), DI
-	MOVQ        BX, R8
-	LEAQ        (DX)(DX*1), R9
-	MOVQ        smoothArgs_vectors+0(AX), R9
-
-loop7:
-	VMOVUPS     (DI), Y4
-	VSUBPD      64(CX), Y4, Y4
-	VMOVUPS     (DI)(DX*1), Y5
-	VSUBPD      32(CX), Y5, Y5
-	VMOVUPS     (DI)(DX*2), Y6
-	VSUBPD      (CX), Y6, Y6
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
 	VXORPS      Y8, Y8, Y8
-	VMULPD      Y4, Y4, Y7
-	VFMADD231PD Y5, Y5, Y7
-	VFMADD231PD Y6, Y6, Y7
-	VADDPD      Y8, Y8, Y8
-	VMOVUPS     Y8, Y9
-	VFMADD231PD (R8), Y7, Y9
-	VMULPD      Y9, Y4, Y10
-	VADDPD      Y10, Y0, Y0
-	VMULPD      Y9, Y5, Y10
-	VADDPD      Y10, Y1, Y1
-	VMULPD      Y9, Y6, Y10
-	VADDPD      Y10, Y2, Y2
-	VADDPD      Y8, Y9, Y9
-	VFMADD231PD Y9, Y7, Y3
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+1, R9
-	JG          loop7
-	VUNPCKLPD   Y1, Y0, Y4
+	VXORPS      Y9, Y9, Y9
+	MOVQ        smoothArgs_sources+0(AX), BX
+	MOVQ        smoothArgs_strengths+0(AX), SI
+	MOVQ        smoothArgs_vectors+0(AX), DI
+
+loop10:
+	VMOVUPS     (BX), Y10
+	VSUBPD      64(CX), Y10, Y10
+	VMOVUPS     (BX)(DX*1), Y11
+	VSUBPD      32(CX), Y11, Y11
+	VMOVUPS     (BX)(DX*2), Y12
+	VSUBPD      (CX), Y12, Y12
+	VMOVUPS     (SI)(DX*1), Y13
+	VADDPD      Y13, Y0, Y0
+	VMULPD      Y13, Y10, Y14
+	VADDPD      Y14, Y1, Y1
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y14, Y11, Y5
+	VFMADD231PD Y14, Y10, Y4
+	VMULPD      Y13, Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VFMADD231PD Y14, Y12, Y8
+	VFMADD231PD Y14, Y11, Y7
+	VMULPD      Y13, Y12, Y14
+	VADDPD      Y14, Y3, Y3
+	VFMADD231PD Y14, Y12, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	SUBQ        $+1, DI
+	JG          loop10
+	VUNPCKLPD   Y1, Y0, Y10
 	VUNPCKHPD   Y1, Y0, Y0
-	VADDPD      Y4, Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y4
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
 	VUNPCKHPD   Y3, Y2, Y2
-	VADDPD      Y4, Y2, Y2
+	VADDPD      Y10, Y2, Y2
 	VPERM2F128  $0x21, Y2, Y0, Y1
 	VBLENDPD    $0x0c, Y2, Y0, Y0
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, (SI)
-	ADDQ        $0x20, SI
-	ADDQ        DX, BX
-	SUBQ        $+1, 128(SP)
-	JG          loop5
-	JMP         done1
+	VMOVUPD     Y0, smoothArgs_sums+128(AX)
+	VUNPCKLPD   Y5, Y4, Y10
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y10
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y10, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+160(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VUNPCKLPD   Y9, Y8, Y12
+	VUNPCKHPD   Y9, Y8, Y8
+	VADDPD      Y12, Y8, Y8
+	VUNPCKLPD   Y11, Y10, Y12
+	VUNPCKHPD   Y11, Y10, Y10
+	VADDPD      Y12, Y10, Y10
+	VPERM2F128  $0x21, Y10, Y8, Y9
+	VBLENDPD    $0x0c, Y10, Y8, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, smoothArgs_sums+192(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	MOVQ        smoothArgs_sources+0(AX), BX
+	MOVQ        smoothArgs_strengths+0(AX), SI
+	MOVQ        smoothArgs_vectors+0(AX), DI
+
+loop11:
+	VMOVUPS     (BX), Y8
+	VSUBPD      64(CX), Y8, Y8
+	VMOVUPS     (BX)(DX*1), Y9
+	VSUBPD      32(CX), Y9, Y9
+	VMOVUPS     (BX)(DX*2), Y10
+	VSUBPD      (CX), Y10, Y10
+	VXORPS      Y12, Y12, Y12
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VADDPD      Y12, Y12, Y12
+	VMOVUPS     Y12, Y13
+	VFMADD231PD (SI), Y11, Y13
+	VMULPD      Y13, Y8, Y14
+	VADDPD      Y14, Y0, Y0
+	VMULPD      Y13, Y9, Y14
+	VADDPD      Y14, Y1, Y1
+	VMULPD      Y13, Y10, Y14
+	VADDPD      Y14, Y2, Y2
+	VADDPD      Y12, Y13, Y13
+	VFMADD231PD Y13, Y11, Y3
+	VXORPS      Y12, Y12, Y12
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VADDPD      Y12, Y12, Y12
+	VMOVUPS     Y12, Y13
+	VFMADD231PD (SI)(DX*1), Y11, Y13
+	VMULPD      Y13, Y8, Y14
+	VADDPD      Y14, Y4, Y4
+	VMULPD      Y13, Y9, Y14
+	VADDPD      Y14, Y5, Y5
+	VMULPD      Y13, Y10, Y14
+	VADDPD      Y14, Y6, Y6
+	VADDPD      Y12, Y13, Y13
+	VFMADD231PD Y13, Y11, Y7
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	SUBQ        $+1, DI
+	JG          loop11
+	VUNPCKLPD   Y1, Y0, Y8
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y8, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y8
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y8, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+96(AX)
+	VUNPCKLPD   Y5, Y4, Y8
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y8, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y8
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y8, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+224(AX)
+
+done5:
+	JMP done1
 
 case3:
-	MOVQ smoothArgs_strengths+0(AX), BX
-	LEAQ smoothArgs_sums+0(AX), SI
-	MOVQ $+2, DI
-	MOVQ DI, 136(SP)
+	CMPQ smoothArgs_degree+0(AX), $+2
+	JE   case13
+	CMPQ smoothArgs_degree+0(AX), $+4
+	JE   case14
+	JMP  done12
 
-loop8:
+case13:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3849,144 +7589,109 @@ loop8:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ   smoothArgs_sources+0(AX), DI
-	MOVQ   BX, R8
-	LEAQ   (DX)(DX*1), R9
-	MOVQ   smoothArgs_vectors+0(AX), R10
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	MOVQ   smoothArgs_vectors+0(AX), R8
 
-loop9:
-	VMOVUPS     (DI), Y10
+loop15:
+	VMOVUPS     (BX), Y10
 	VSUBPD      64(CX), Y10, Y10
-	VMOVUPS     (DI)(DX*1), Y11
+	VMOVUPS     (BX)(DX*1), Y11
 	VSUBPD      32(CX), Y11, Y11
-	VMOVUPS     (DI)(DX*2), Y12
+	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
 	VMOVUPS     constant6<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
-	VMOVUPS     (R8), Y14
+	VMOVUPS     (SI), Y14
 	VFMADD231PD Y13, Y10, Y14
 	VADDPD      Y14, Y1, Y1
-	VFMADD231PD (R8)(R9*2), Y10, Y6
-	VFMADD231PD Y14, Y12, Y6
-	VFMADD231PD (R8)(R9*1), Y10, Y5
-	VFMADD231PD Y14, Y11, Y5
-	VADDPD      (R8), Y14, Y14
-	VFMADD231PD Y14, Y10, Y4
-	VMOVUPS     (R8)(R9*1), Y14
+	VADDPD      (SI), Y14, Y14
+	VMULPD      Y14, Y10, Y15
+	VMOVUPS     (SI)(DX*2), Y14
 	VFMADD231PD Y13, Y11, Y14
 	VADDPD      Y14, Y2, Y2
-	VFMADD231PD (R8)(R9*2), Y11, Y8
-	VFMADD231PD Y14, Y12, Y8
-	VADDPD      (R8)(R9*1), Y14, Y14
-	VFMADD231PD Y14, Y11, Y7
-	VMOVUPS     (R8)(R9*2), Y14
+	VADDPD      (SI)(DX*2), Y14, Y14
+	VFMADD231PD Y14, Y11, Y15
+	VMOVUPS     (DI)(DX*1), Y14
 	VFMADD231PD Y13, Y12, Y14
 	VADDPD      Y14, Y3, Y3
-	VADDPD      (R8)(R9*2), Y14, Y14
-	VFMADD231PD Y14, Y12, Y9
+	VADDPD      (DI)(DX*1), Y14, Y14
+	VFMADD231PD Y14, Y12, Y15
+	VADDPD      Y15, Y4, Y4
+	VMOVUPS     constant6<>+0(SB), Y13
+	VADDPD      Y13, Y5, Y5
+	VMOVUPS     (SI)(DX*1), Y14
+	VFMADD231PD Y13, Y10, Y14
+	VADDPD      Y14, Y6, Y6
+	VADDPD      (SI)(DX*1), Y14, Y14
+	VMULPD      Y14, Y10, Y15
+	VMOVUPS     (DI), Y14
+	VFMADD231PD Y13, Y11, Y14
+	VADDPD      Y14, Y7, Y7
+	VADDPD      (DI), Y14, Y14
+	VFMADD231PD Y14, Y11, Y15
+	VMOVUPS     (DI)(DX*2), Y14
+	VFMADD231PD Y13, Y12, Y14
+	VADDPD      Y14, Y8, Y8
+	VADDPD      (DI)(DX*2), Y14, Y14
+	VFMADD231PD Y14, Y12, Y15
+	VADDPD      Y15, Y9, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+1, R10
-	JG          loop9
+	SUBQ        $+1, R8
+	JG          loop15
+	VUNPCKLPD   Y1, Y0, Y10
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y10, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+0(AX)
 	VXORPS      Y10, Y10, Y10
 	VXORPS      Y11, Y11, Y11
-	VUNPCKLPD   Y1, Y0, Y12
-	VUNPCKHPD   Y1, Y0, Y0
-	VADDPD      Y12, Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y12
-	VUNPCKHPD   Y3, Y2, Y2
-	VADDPD      Y12, Y2, Y2
-	VPERM2F128  $0x21, Y2, Y0, Y1
-	VBLENDPD    $0x0c, Y2, Y0, Y0
-	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, (SI)
-	ADDQ        $0x20, SI
-	VUNPCKLPD   Y5, Y4, Y12
-	VUNPCKHPD   Y5, Y4, Y4
-	VADDPD      Y12, Y4, Y4
-	VUNPCKLPD   Y7, Y6, Y12
-	VUNPCKHPD   Y7, Y6, Y6
-	VADDPD      Y12, Y6, Y6
-	VPERM2F128  $0x21, Y6, Y4, Y5
-	VBLENDPD    $0x0c, Y6, Y4, Y4
-	VADDPD      Y5, Y4, Y4
-	VMOVUPD     Y4, (SI)
-	ADDQ        $0x20, SI
-	VUNPCKLPD   Y9, Y8, Y12
-	VUNPCKHPD   Y9, Y8, Y8
-	VADDPD      Y12, Y8, Y8
-	VUNPCKLPD   Y11, Y10, Y12
-	VUNPCKHPD   Y11, Y10, Y10
-	VADDPD      Y12, Y10, Y10
-	VPERM2F128  $0x21, Y10, Y8, Y9
-	VBLENDPD    $0x0c, Y10, Y8, Y8
-	VADDPD      Y9, Y8, Y8
-	VMOVUPD     Y8, (SI)
-	ADDQ        $0x20, SI
-	VXORPS      Y0, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VXORPS      Y2, Y2, Y2
-	VXORPS      Y3, Y3, Y3
-	MOVQ        smoothArgs_sources+0(AX), DI
-	MOVQ        BX, R8
-	LEAQ        (DX)(DX*1), R9
-	MOVQ        smoothArgs_vectors+0(AX), R10
+	VXORPS      Y12, Y12, Y12
+	VUNPCKLPD   Y10, Y4, Y13
+	VUNPCKHPD   Y10, Y4, Y4
+	VADDPD      Y13, Y4, Y4
+	VUNPCKLPD   Y12, Y11, Y13
+	VUNPCKHPD   Y12, Y11, Y11
+	VADDPD      Y13, Y11, Y11
+	VPERM2F128  $0x21, Y11, Y4, Y10
+	VBLENDPD    $0x0c, Y11, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+32(AX)
+	VUNPCKLPD   Y6, Y5, Y10
+	VUNPCKHPD   Y6, Y5, Y5
+	VADDPD      Y10, Y5, Y5
+	VUNPCKLPD   Y8, Y7, Y10
+	VUNPCKHPD   Y8, Y7, Y7
+	VADDPD      Y10, Y7, Y7
+	VPERM2F128  $0x21, Y7, Y5, Y6
+	VBLENDPD    $0x0c, Y7, Y5, Y5
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, smoothArgs_sums+128(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VXORPS      Y12, Y12, Y12
+	VUNPCKLPD   Y10, Y9, Y13
+	VUNPCKHPD   Y10, Y9, Y9
+	VADDPD      Y13, Y9, Y9
+	VUNPCKLPD   Y12, Y11, Y13
+	VUNPCKHPD   Y12, Y11, Y11
+	VADDPD      Y13, Y11, Y11
+	VPERM2F128  $0x21, Y11, Y9, Y10
+	VBLENDPD    $0x0c, Y11, Y9, Y9
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, smoothArgs_sums+160(AX)
+	JMP         done12
 
-loop10:
-	VMOVUPS     (DI), Y4
-	VSUBPD      64(CX), Y4, Y4
-	VMOVUPS     (DI)(DX*1), Y5
-	VSUBPD      32(CX), Y5, Y5
-	VMOVUPS     (DI)(DX*2), Y6
-	VSUBPD      (CX), Y6, Y6
-	VXORPS      Y8, Y8, Y8
-	VMULPD      Y4, Y4, Y7
-	VFMADD231PD Y5, Y5, Y7
-	VFMADD231PD Y6, Y6, Y7
-	VFMADD231PD (R8), Y4, Y8
-	VFMADD231PD (R8)(R9*1), Y5, Y8
-	VFMADD231PD (R8)(R9*2), Y6, Y8
-	VADDPD      Y8, Y8, Y8
-	VMOVUPS     Y8, Y9
-	VFMADD231PD constant6<>+0(SB), Y7, Y9
-	VMULPD      Y9, Y4, Y10
-	VFMADD231PD (R8), Y7, Y10
-	VADDPD      Y10, Y0, Y0
-	VMULPD      Y9, Y5, Y10
-	VFMADD231PD (R8)(R9*1), Y7, Y10
-	VADDPD      Y10, Y1, Y1
-	VMULPD      Y9, Y6, Y10
-	VFMADD231PD (R8)(R9*2), Y7, Y10
-	VADDPD      Y10, Y2, Y2
-	VADDPD      Y8, Y9, Y9
-	VFMADD231PD Y9, Y7, Y3
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+1, R10
-	JG          loop10
-	VUNPCKLPD   Y1, Y0, Y4
-	VUNPCKHPD   Y1, Y0, Y0
-	VADDPD      Y4, Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y4
-	VUNPCKHPD   Y3, Y2, Y2
-	VADDPD      Y4, Y2, Y2
-	VPERM2F128  $0x21, Y2, Y0, Y1
-	VBLENDPD    $0x0c, Y2, Y0, Y0
-	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, (SI)
-	ADDQ        $0x20, SI
-	ADDQ        DX, BX
-	SUBQ        $+1, 136(SP)
-	JG          loop8
-	JMP         done1
-
-case4:
-	MOVQ smoothArgs_strengths+0(AX), BX
-	LEAQ smoothArgs_sums+0(AX), SI
-	MOVQ $+2, DI
-	MOVQ DI, 144(SP)
-
-loop11:
+case14:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3997,72 +7702,69 @@ loop11:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ   smoothArgs_sources+0(AX), DI
-	MOVQ   BX, R8
-	LEAQ   (DX)(DX*1), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   smoothArgs_vectors+0(AX), R11
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	MOVQ   smoothArgs_vectors+0(AX), R8
 
-loop12:
-	VMOVUPS     (DI), Y10
+loop16:
+	VMOVUPS     (BX), Y10
 	VSUBPD      64(CX), Y10, Y10
-	VMOVUPS     (DI)(DX*1), Y11
+	VMOVUPS     (BX)(DX*1), Y11
 	VSUBPD      32(CX), Y11, Y11
-	VMOVUPS     (DI)(DX*2), Y12
+	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     (R8), Y13
+	VMOVUPS     constant6<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
-	VMOVUPS     (R8)(R9*1), Y14
+	VMOVUPS     (SI), Y14
 	VFMADD231PD Y13, Y10, Y14
 	VADDPD      Y14, Y1, Y1
-	VFMADD231PD (R10), Y10, Y6
+	VFMADD231PD (DI)(DX*1), Y10, Y6
 	VFMADD231PD Y14, Y12, Y6
-	VFMADD231PD (R8)(R9*2), Y10, Y5
+	VFMADD231PD (SI)(DX*2), Y10, Y5
 	VFMADD231PD Y14, Y11, Y5
-	VADDPD      (R8)(R9*1), Y14, Y14
+	VADDPD      (SI), Y14, Y14
 	VFMADD231PD Y14, Y10, Y4
-	VMOVUPS     (R8)(R9*2), Y14
+	VMOVUPS     (SI)(DX*2), Y14
 	VFMADD231PD Y13, Y11, Y14
 	VADDPD      Y14, Y2, Y2
-	VFMADD231PD (R10), Y11, Y8
+	VFMADD231PD (DI)(DX*1), Y11, Y8
 	VFMADD231PD Y14, Y12, Y8
-	VADDPD      (R8)(R9*2), Y14, Y14
+	VADDPD      (SI)(DX*2), Y14, Y14
 	VFMADD231PD Y14, Y11, Y7
-	VMOVUPS     (R10), Y14
+	VMOVUPS     (DI)(DX*1), Y14
 	VFMADD231PD Y13, Y12, Y14
 	VADDPD      Y14, Y3, Y3
-	VADDPD      (R10), Y14, Y14
+	VADDPD      (DI)(DX*1), Y14, Y14
 	VFMADD231PD Y14, Y12, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R10
-	SUBQ        $+1, R11
-	JG          loop12
-	VXORPS      Y10, Y10, Y10
-	VXORPS      Y11, Y11, Y11
-	VUNPCKLPD   Y1, Y0, Y12
+	SUBQ        $+1, R8
+	JG          loop16
+	VUNPCKLPD   Y1, Y0, Y10
 	VUNPCKHPD   Y1, Y0, Y0
-	VADDPD      Y12, Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y12
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
 	VUNPCKHPD   Y3, Y2, Y2
-	VADDPD      Y12, Y2, Y2
+	VADDPD      Y10, Y2, Y2
 	VPERM2F128  $0x21, Y2, Y0, Y1
 	VBLENDPD    $0x0c, Y2, Y0, Y0
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, (SI)
-	ADDQ        $0x20, SI
-	VUNPCKLPD   Y5, Y4, Y12
+	VMOVUPD     Y0, smoothArgs_sums+0(AX)
+	VUNPCKLPD   Y5, Y4, Y10
 	VUNPCKHPD   Y5, Y4, Y4
-	VADDPD      Y12, Y4, Y4
-	VUNPCKLPD   Y7, Y6, Y12
+	VADDPD      Y10, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y10
 	VUNPCKHPD   Y7, Y6, Y6
-	VADDPD      Y12, Y6, Y6
+	VADDPD      Y10, Y6, Y6
 	VPERM2F128  $0x21, Y6, Y4, Y5
 	VBLENDPD    $0x0c, Y6, Y4, Y4
 	VADDPD      Y5, Y4, Y4
-	VMOVUPD     Y4, (SI)
-	ADDQ        $0x20, SI
+	VMOVUPD     Y4, smoothArgs_sums+32(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
 	VUNPCKLPD   Y9, Y8, Y12
 	VUNPCKHPD   Y9, Y8, Y8
 	VADDPD      Y12, Y8, Y8
@@ -4072,67 +7774,571 @@ loop12:
 	VPERM2F128  $0x21, Y10, Y8, Y9
 	VBLENDPD    $0x0c, Y10, Y8, Y8
 	VADDPD      Y9, Y8, Y8
-	VMOVUPD     Y8, (SI)
-	ADDQ        $0x20, SI
+	VMOVUPD     Y8, smoothArgs_sums+64(AX)
 	VXORPS      Y0, Y0, Y0
 	VXORPS      Y1, Y1, Y1
 	VXORPS      Y2, Y2, Y2
 	VXORPS      Y3, Y3, Y3
-	MOVQ        smoothArgs_sources+0(AX), DI
-	MOVQ        BX, R8
-	LEAQ        (DX)(DX*1), R9
-	LEAQ        (R8)(R9*2), R10
-	ADDQ        R9, R10
-	MOVQ        smoothArgs_vectors+0(AX), R11
-
-loop13:
-	VMOVUPS     (DI), Y4
-	VSUBPD      64(CX), Y4, Y4
-	VMOVUPS     (DI)(DX*1), Y5
-	VSUBPD      32(CX), Y5, Y5
-	VMOVUPS     (DI)(DX*2), Y6
-	VSUBPD      (CX), Y6, Y6
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
 	VXORPS      Y8, Y8, Y8
-	VMULPD      Y4, Y4, Y7
-	VFMADD231PD Y5, Y5, Y7
-	VFMADD231PD Y6, Y6, Y7
-	VFMADD231PD (R8)(R9*1), Y4, Y8
-	VFMADD231PD (R8)(R9*2), Y5, Y8
-	VFMADD231PD (R10), Y6, Y8
-	VADDPD      Y8, Y8, Y8
-	VMOVUPS     Y8, Y9
-	VFMADD231PD (R8), Y7, Y9
-	VMULPD      Y9, Y4, Y10
-	VFMADD231PD (R8)(R9*1), Y7, Y10
-	VADDPD      Y10, Y0, Y0
-	VMULPD      Y9, Y5, Y10
-	VFMADD231PD (R8)(R9*2), Y7, Y10
-	VADDPD      Y10, Y1, Y1
-	VMULPD      Y9, Y6, Y10
-	VFMADD231PD (R10), Y7, Y10
-	VADDPD      Y10, Y2, Y2
-	VADDPD      Y8, Y9, Y9
-	VFMADD231PD Y9, Y7, Y3
+	VXORPS      Y9, Y9, Y9
+	MOVQ        smoothArgs_sources+0(AX), BX
+	MOVQ        smoothArgs_strengths+0(AX), SI
+	LEAQ        (SI)(DX*2), DI
+	ADDQ        DX, DI
+	MOVQ        smoothArgs_vectors+0(AX), R8
+
+loop17:
+	VMOVUPS     (BX), Y10
+	VSUBPD      64(CX), Y10, Y10
+	VMOVUPS     (BX)(DX*1), Y11
+	VSUBPD      32(CX), Y11, Y11
+	VMOVUPS     (BX)(DX*2), Y12
+	VSUBPD      (CX), Y12, Y12
+	VMOVUPS     constant6<>+0(SB), Y13
+	VADDPD      Y13, Y0, Y0
+	VMOVUPS     (SI)(DX*1), Y14
+	VFMADD231PD Y13, Y10, Y14
+	VADDPD      Y14, Y1, Y1
+	VFMADD231PD (DI)(DX*2), Y10, Y6
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD (DI), Y10, Y5
+	VFMADD231PD Y14, Y11, Y5
+	VADDPD      (SI)(DX*1), Y14, Y14
+	VFMADD231PD Y14, Y10, Y4
+	VMOVUPS     (DI), Y14
+	VFMADD231PD Y13, Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VFMADD231PD (DI)(DX*2), Y11, Y8
+	VFMADD231PD Y14, Y12, Y8
+	VADDPD      (DI), Y14, Y14
+	VFMADD231PD Y14, Y11, Y7
+	VMOVUPS     (DI)(DX*2), Y14
+	VFMADD231PD Y13, Y12, Y14
+	VADDPD      Y14, Y3, Y3
+	VADDPD      (DI)(DX*2), Y14, Y14
+	VFMADD231PD Y14, Y12, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R10
-	SUBQ        $+1, R11
-	JG          loop13
-	VUNPCKLPD   Y1, Y0, Y4
+	SUBQ        $+1, R8
+	JG          loop17
+	VUNPCKLPD   Y1, Y0, Y10
 	VUNPCKHPD   Y1, Y0, Y0
-	VADDPD      Y4, Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y4
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
 	VUNPCKHPD   Y3, Y2, Y2
-	VADDPD      Y4, Y2, Y2
+	VADDPD      Y10, Y2, Y2
 	VPERM2F128  $0x21, Y2, Y0, Y1
 	VBLENDPD    $0x0c, Y2, Y0, Y0
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, (SI)
-	ADDQ        $0x20, SI
-	ADDQ        DX, BX
-	SUBQ        $+1, 144(SP)
-	JG          loop11
+	VMOVUPD     Y0, smoothArgs_sums+128(AX)
+	VUNPCKLPD   Y5, Y4, Y10
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y10
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y10, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+160(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VUNPCKLPD   Y9, Y8, Y12
+	VUNPCKHPD   Y9, Y8, Y8
+	VADDPD      Y12, Y8, Y8
+	VUNPCKLPD   Y11, Y10, Y12
+	VUNPCKHPD   Y11, Y10, Y10
+	VADDPD      Y12, Y10, Y10
+	VPERM2F128  $0x21, Y10, Y8, Y9
+	VBLENDPD    $0x0c, Y10, Y8, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, smoothArgs_sums+192(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	MOVQ        smoothArgs_sources+0(AX), BX
+	MOVQ        smoothArgs_strengths+0(AX), SI
+	LEAQ        (SI)(DX*2), DI
+	ADDQ        DX, DI
+	MOVQ        smoothArgs_vectors+0(AX), R8
 
+loop18:
+	VMOVUPS     (BX), Y8
+	VSUBPD      64(CX), Y8, Y8
+	VMOVUPS     (BX)(DX*1), Y9
+	VSUBPD      32(CX), Y9, Y9
+	VMOVUPS     (BX)(DX*2), Y10
+	VSUBPD      (CX), Y10, Y10
+	VXORPS      Y12, Y12, Y12
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VFMADD231PD (SI), Y8, Y12
+	VFMADD231PD (SI)(DX*2), Y9, Y12
+	VFMADD231PD (DI)(DX*1), Y10, Y12
+	VADDPD      Y12, Y12, Y12
+	VMOVUPS     Y12, Y13
+	VFMADD231PD constant6<>+0(SB), Y11, Y13
+	VMULPD      Y13, Y8, Y14
+	VFMADD231PD (SI), Y11, Y14
+	VADDPD      Y14, Y0, Y0
+	VMULPD      Y13, Y9, Y14
+	VFMADD231PD (SI)(DX*2), Y11, Y14
+	VADDPD      Y14, Y1, Y1
+	VMULPD      Y13, Y10, Y14
+	VFMADD231PD (DI)(DX*1), Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VADDPD      Y12, Y13, Y13
+	VFMADD231PD Y13, Y11, Y3
+	VXORPS      Y12, Y12, Y12
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VFMADD231PD (SI)(DX*1), Y8, Y12
+	VFMADD231PD (DI), Y9, Y12
+	VFMADD231PD (DI)(DX*2), Y10, Y12
+	VADDPD      Y12, Y12, Y12
+	VMOVUPS     Y12, Y13
+	VFMADD231PD constant6<>+0(SB), Y11, Y13
+	VMULPD      Y13, Y8, Y14
+	VFMADD231PD (SI)(DX*1), Y11, Y14
+	VADDPD      Y14, Y4, Y4
+	VMULPD      Y13, Y9, Y14
+	VFMADD231PD (DI), Y11, Y14
+	VADDPD      Y14, Y5, Y5
+	VMULPD      Y13, Y10, Y14
+	VFMADD231PD (DI)(DX*2), Y11, Y14
+	VADDPD      Y14, Y6, Y6
+	VADDPD      Y12, Y13, Y13
+	VFMADD231PD Y13, Y11, Y7
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	SUBQ        $+1, R8
+	JG          loop18
+	VUNPCKLPD   Y1, Y0, Y8
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y8, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y8
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y8, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+96(AX)
+	VUNPCKLPD   Y5, Y4, Y8
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y8, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y8
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y8, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+224(AX)
+
+done12:
+	JMP done1
+
+case4:
+	CMPQ smoothArgs_degree+0(AX), $+2
+	JE   case20
+	CMPQ smoothArgs_degree+0(AX), $+4
+	JE   case21
+	JMP  done19
+
+case20:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	LEAQ   (DI)(DX*2), R8
+	ADDQ   DX, R8
+	MOVQ   smoothArgs_vectors+0(AX), R9
+
+loop22:
+	VMOVUPS     (BX), Y10
+	VSUBPD      64(CX), Y10, Y10
+	VMOVUPS     (BX)(DX*1), Y11
+	VSUBPD      32(CX), Y11, Y11
+	VMOVUPS     (BX)(DX*2), Y12
+	VSUBPD      (CX), Y12, Y12
+	VMOVUPS     (SI), Y13
+	VADDPD      Y13, Y0, Y0
+	VMOVUPS     (SI)(DX*2), Y14
+	VFMADD231PD Y13, Y10, Y14
+	VADDPD      Y14, Y1, Y1
+	VADDPD      (SI)(DX*2), Y14, Y14
+	VMULPD      Y14, Y10, Y15
+	VMOVUPS     (DI)(DX*1), Y14
+	VFMADD231PD Y13, Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VADDPD      (DI)(DX*1), Y14, Y14
+	VFMADD231PD Y14, Y11, Y15
+	VMOVUPS     (R8), Y14
+	VFMADD231PD Y13, Y12, Y14
+	VADDPD      Y14, Y3, Y3
+	VADDPD      (R8), Y14, Y14
+	VFMADD231PD Y14, Y12, Y15
+	VADDPD      Y15, Y4, Y4
+	VMOVUPS     (SI)(DX*1), Y13
+	VADDPD      Y13, Y5, Y5
+	VMOVUPS     (DI), Y14
+	VFMADD231PD Y13, Y10, Y14
+	VADDPD      Y14, Y6, Y6
+	VADDPD      (DI), Y14, Y14
+	VMULPD      Y14, Y10, Y15
+	VMOVUPS     (DI)(DX*2), Y14
+	VFMADD231PD Y13, Y11, Y14
+	VADDPD      Y14, Y7, Y7
+	VADDPD      (DI)(DX*2), Y14, Y14
+	VFMADD231PD Y14, Y11, Y15
+	VMOVUPS     (R8)(DX*1), Y14
+	VFMADD231PD Y13, Y12, Y14
+	VADDPD      Y14, Y8, Y8
+	VADDPD      (R8)(DX*1), Y14, Y14
+	VFMADD231PD Y14, Y12, Y15
+	VADDPD      Y15, Y9, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	SUBQ        $+1, R9
+	JG          loop22
+	VUNPCKLPD   Y1, Y0, Y10
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y10, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+0(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VXORPS      Y12, Y12, Y12
+	VUNPCKLPD   Y10, Y4, Y13
+	VUNPCKHPD   Y10, Y4, Y4
+	VADDPD      Y13, Y4, Y4
+	VUNPCKLPD   Y12, Y11, Y13
+	VUNPCKHPD   Y12, Y11, Y11
+	VADDPD      Y13, Y11, Y11
+	VPERM2F128  $0x21, Y11, Y4, Y10
+	VBLENDPD    $0x0c, Y11, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+32(AX)
+	VUNPCKLPD   Y6, Y5, Y10
+	VUNPCKHPD   Y6, Y5, Y5
+	VADDPD      Y10, Y5, Y5
+	VUNPCKLPD   Y8, Y7, Y10
+	VUNPCKHPD   Y8, Y7, Y7
+	VADDPD      Y10, Y7, Y7
+	VPERM2F128  $0x21, Y7, Y5, Y6
+	VBLENDPD    $0x0c, Y7, Y5, Y5
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, smoothArgs_sums+128(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VXORPS      Y12, Y12, Y12
+	VUNPCKLPD   Y10, Y9, Y13
+	VUNPCKHPD   Y10, Y9, Y9
+	VADDPD      Y13, Y9, Y9
+	VUNPCKLPD   Y12, Y11, Y13
+	VUNPCKHPD   Y12, Y11, Y11
+	VADDPD      Y13, Y11, Y11
+	VPERM2F128  $0x21, Y11, Y9, Y10
+	VBLENDPD    $0x0c, Y11, Y9, Y9
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, smoothArgs_sums+160(AX)
+	JMP         done19
+
+case21:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   smoothArgs_sources+0(AX), BX
+	MOVQ   smoothArgs_strengths+0(AX), SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	LEAQ   (DI)(DX*2), R8
+	ADDQ   DX, R8
+	MOVQ   smoothArgs_vectors+0(AX), R9
+
+loop23:
+	VMOVUPS     (BX), Y10
+	VSUBPD      64(CX), Y10, Y10
+	VMOVUPS     (BX)(DX*1), Y11
+	VSUBPD      32(CX), Y11, Y11
+	VMOVUPS     (BX)(DX*2), Y12
+	VSUBPD      (CX), Y12, Y12
+	VMOVUPS     (SI), Y13
+	VADDPD      Y13, Y0, Y0
+	VMOVUPS     (SI)(DX*2), Y14
+	VFMADD231PD Y13, Y10, Y14
+	VADDPD      Y14, Y1, Y1
+	VFMADD231PD (R8), Y10, Y6
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD (DI)(DX*1), Y10, Y5
+	VFMADD231PD Y14, Y11, Y5
+	VADDPD      (SI)(DX*2), Y14, Y14
+	VFMADD231PD Y14, Y10, Y4
+	VMOVUPS     (DI)(DX*1), Y14
+	VFMADD231PD Y13, Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VFMADD231PD (R8), Y11, Y8
+	VFMADD231PD Y14, Y12, Y8
+	VADDPD      (DI)(DX*1), Y14, Y14
+	VFMADD231PD Y14, Y11, Y7
+	VMOVUPS     (R8), Y14
+	VFMADD231PD Y13, Y12, Y14
+	VADDPD      Y14, Y3, Y3
+	VADDPD      (R8), Y14, Y14
+	VFMADD231PD Y14, Y12, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	SUBQ        $+1, R9
+	JG          loop23
+	VUNPCKLPD   Y1, Y0, Y10
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y10, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+0(AX)
+	VUNPCKLPD   Y5, Y4, Y10
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y10
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y10, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+32(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VUNPCKLPD   Y9, Y8, Y12
+	VUNPCKHPD   Y9, Y8, Y8
+	VADDPD      Y12, Y8, Y8
+	VUNPCKLPD   Y11, Y10, Y12
+	VUNPCKHPD   Y11, Y10, Y10
+	VADDPD      Y12, Y10, Y10
+	VPERM2F128  $0x21, Y10, Y8, Y9
+	VBLENDPD    $0x0c, Y10, Y8, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, smoothArgs_sums+64(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
+	VXORPS      Y9, Y9, Y9
+	MOVQ        smoothArgs_sources+0(AX), BX
+	MOVQ        smoothArgs_strengths+0(AX), SI
+	LEAQ        (SI)(DX*2), DI
+	ADDQ        DX, DI
+	LEAQ        (DI)(DX*2), R8
+	ADDQ        DX, R8
+	MOVQ        smoothArgs_vectors+0(AX), R9
+
+loop24:
+	VMOVUPS     (BX), Y10
+	VSUBPD      64(CX), Y10, Y10
+	VMOVUPS     (BX)(DX*1), Y11
+	VSUBPD      32(CX), Y11, Y11
+	VMOVUPS     (BX)(DX*2), Y12
+	VSUBPD      (CX), Y12, Y12
+	VMOVUPS     (SI)(DX*1), Y13
+	VADDPD      Y13, Y0, Y0
+	VMOVUPS     (DI), Y14
+	VFMADD231PD Y13, Y10, Y14
+	VADDPD      Y14, Y1, Y1
+	VFMADD231PD (R8)(DX*1), Y10, Y6
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD (DI)(DX*2), Y10, Y5
+	VFMADD231PD Y14, Y11, Y5
+	VADDPD      (DI), Y14, Y14
+	VFMADD231PD Y14, Y10, Y4
+	VMOVUPS     (DI)(DX*2), Y14
+	VFMADD231PD Y13, Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VFMADD231PD (R8)(DX*1), Y11, Y8
+	VFMADD231PD Y14, Y12, Y8
+	VADDPD      (DI)(DX*2), Y14, Y14
+	VFMADD231PD Y14, Y11, Y7
+	VMOVUPS     (R8)(DX*1), Y14
+	VFMADD231PD Y13, Y12, Y14
+	VADDPD      Y14, Y3, Y3
+	VADDPD      (R8)(DX*1), Y14, Y14
+	VFMADD231PD Y14, Y12, Y9
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	SUBQ        $+1, R9
+	JG          loop24
+	VUNPCKLPD   Y1, Y0, Y10
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y10, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y10
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y10, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+128(AX)
+	VUNPCKLPD   Y5, Y4, Y10
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y10, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y10
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y10, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+160(AX)
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VUNPCKLPD   Y9, Y8, Y12
+	VUNPCKHPD   Y9, Y8, Y8
+	VADDPD      Y12, Y8, Y8
+	VUNPCKLPD   Y11, Y10, Y12
+	VUNPCKHPD   Y11, Y10, Y10
+	VADDPD      Y12, Y10, Y10
+	VPERM2F128  $0x21, Y10, Y8, Y9
+	VBLENDPD    $0x0c, Y10, Y8, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, smoothArgs_sums+192(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	MOVQ        smoothArgs_sources+0(AX), BX
+	MOVQ        smoothArgs_strengths+0(AX), SI
+	LEAQ        (SI)(DX*2), DI
+	ADDQ        DX, DI
+	LEAQ        (DI)(DX*2), R8
+	ADDQ        DX, R8
+	MOVQ        smoothArgs_vectors+0(AX), R9
+
+loop25:
+	VMOVUPS     (BX), Y8
+	VSUBPD      64(CX), Y8, Y8
+	VMOVUPS     (BX)(DX*1), Y9
+	VSUBPD      32(CX), Y9, Y9
+	VMOVUPS     (BX)(DX*2), Y10
+	VSUBPD      (CX), Y10, Y10
+	VXORPS      Y12, Y12, Y12
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VFMADD231PD (SI)(DX*2), Y8, Y12
+	VFMADD231PD (DI)(DX*1), Y9, Y12
+	VFMADD231PD (R8), Y10, Y12
+	VADDPD      Y12, Y12, Y12
+	VMOVUPS     Y12, Y13
+	VFMADD231PD (SI), Y11, Y13
+	VMULPD      Y13, Y8, Y14
+	VFMADD231PD (SI)(DX*2), Y11, Y14
+	VADDPD      Y14, Y0, Y0
+	VMULPD      Y13, Y9, Y14
+	VFMADD231PD (DI)(DX*1), Y11, Y14
+	VADDPD      Y14, Y1, Y1
+	VMULPD      Y13, Y10, Y14
+	VFMADD231PD (R8), Y11, Y14
+	VADDPD      Y14, Y2, Y2
+	VADDPD      Y12, Y13, Y13
+	VFMADD231PD Y13, Y11, Y3
+	VXORPS      Y12, Y12, Y12
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VFMADD231PD (DI), Y8, Y12
+	VFMADD231PD (DI)(DX*2), Y9, Y12
+	VFMADD231PD (R8)(DX*1), Y10, Y12
+	VADDPD      Y12, Y12, Y12
+	VMOVUPS     Y12, Y13
+	VFMADD231PD (SI)(DX*1), Y11, Y13
+	VMULPD      Y13, Y8, Y14
+	VFMADD231PD (DI), Y11, Y14
+	VADDPD      Y14, Y4, Y4
+	VMULPD      Y13, Y9, Y14
+	VFMADD231PD (DI)(DX*2), Y11, Y14
+	VADDPD      Y14, Y5, Y5
+	VMULPD      Y13, Y10, Y14
+	VFMADD231PD (R8)(DX*1), Y11, Y14
+	VADDPD      Y14, Y6, Y6
+	VADDPD      Y12, Y13, Y13
+	VFMADD231PD Y13, Y11, Y7
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	SUBQ        $+1, R9
+	JG          loop25
+	VUNPCKLPD   Y1, Y0, Y8
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y8, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y8
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y8, Y2, Y2
+	VPERM2F128  $0x21, Y2, Y0, Y1
+	VBLENDPD    $0x0c, Y2, Y0, Y0
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, smoothArgs_sums+96(AX)
+	VUNPCKLPD   Y5, Y4, Y8
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y8, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y8
+	VUNPCKHPD   Y7, Y6, Y6
+	VADDPD      Y8, Y6, Y6
+	VPERM2F128  $0x21, Y6, Y4, Y5
+	VBLENDPD    $0x0c, Y6, Y4, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, smoothArgs_sums+224(AX)
+
+done19:
 done1:
 	VZEROUPPER
 	RET

@@ -143,11 +143,11 @@ func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach floa
 	if kernels.Short(k, reach, eps) {
 		value = UnitShort32.In(double)
 	}
-	if derivatives > 0 && kernels.Quasistatic(k, reach, eps) {
+	if degree := float64(kernels.Quasistatic(k, reach, eps)); derivatives > 0 && degree > 0 {
 		w[value] += n * 0.4
-		w[term] += n * m.RHS * [...]float64{1: 4.7, 2: 8.2}[derivatives]
+		w[term] += n * m.RHS * ([...]float64{1: 3.7, 2: 7}[derivatives] + degree/4)
 		if k != 0 { // the moments of the smooth part, and its polynomial
-			w[term] += m.RHS * (16*sources + 70*targets)
+			w[term] += m.RHS * degree * degree * (sources + 6*targets)
 		}
 		return
 	}

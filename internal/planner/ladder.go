@@ -7,7 +7,6 @@ import (
 
 	"github.com/fmmplan/fmm/internal/octree"
 	"github.com/fmmplan/fmm/internal/operators"
-	"github.com/fmmplan/fmm/kernels"
 	"github.com/fmmplan/fmm/plan"
 )
 
@@ -84,11 +83,6 @@ func (l *ladder) sharpen(layout *plan.Layout) {
 	}
 }
 
-// quasistatic reports whether the cheapest kernel for derivatives spans a cube of so many boxes of a level.
-func (l *ladder) quasistatic(level int, boxes float64) bool {
-	return kernels.Quasistatic(l.kappa(level), boxes*math.Sqrt(3), plan.NearEps(l.Eps))
-}
-
 // positions samples where points sit within the boxes of a level, so that a
 // lattice on the boxes' corners gets the order that it needs.
 func (l *ladder) positions(level int) [][3]float64 {
@@ -133,7 +127,7 @@ func (c choice) method() *plan.Method {
 			break
 		}
 		level.TranslateAbove = int64(p.link(level) / (p.pair(i) + p.gather()))
-		if c.snug && !c.quasistatic(i, 4) {
+		if c.touching || c.inner(i) {
 			level.TranslateAbove = 0
 		}
 		m.Levels[i] = level
@@ -147,12 +141,14 @@ func (c choice) method() *plan.Method {
 		} else if m.Cutoff == 0 {
 			m.Levels[i].SplitAbove = max(1024, m.Levels[c.top].TranslateAbove)
 		}
-		if c.snug && !c.quasistatic(i, 2) {
-			m.Levels[i].SplitAbove /= 16
+		if c.inner(i) {
+			m.Levels[i].SplitAbove = 0
 		}
 	}
 	return m
 }
+
+func (c choice) inner(level int) bool { return c.crowded > 0 && c.root.BoxEdge(level) > c.crowded }
 
 // pricer gives the nanoseconds of single steps.
 type pricer struct {

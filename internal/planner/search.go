@@ -43,15 +43,20 @@ type choice struct {
 	top    int     // the first level with fields
 	dense  int     // how many levels after the natural one the dense levels start
 	leaf   float64 // a factor on the sizes at which pairs are split
-	snug   bool    // keep pairs that are too long for the quasi-static kernel out of the near field
+	// Boxes with edges above crowded, if it is set, sum nothing directly. Where nearly all of them are split
+	// anyway, even a small pair is cheaper among their children.
+	crowded float64
+	// With touching, only neighbours are summed directly, which may let derivatives use a cheaper kernel.
+	touching bool
 }
 
 // candidate is a method with its predicted cost.
 type candidate struct {
 	choice
-	method *plan.Method
-	nanos  float64
-	bytes  int64
+	method  *plan.Method
+	nanos   float64
+	bytes   int64
+	busiest int // the level with the most translations
 }
 
 type search struct {
@@ -144,8 +149,10 @@ func (s *search) expand(bounds octree.Bounds) {
 	if found.method == nil {
 		return
 	}
-	if c := found.choice; s.derivatives() && imag(s.Problem.K) == 0 {
-		c.snug = true
+	c = found.choice
+	c.crowded = math.Sqrt2 * c.root.BoxEdge(found.busiest)
+	if try(c) && s.derivatives() {
+		c.touching = true
 		try(c)
 	}
 	first := found.choice
@@ -164,7 +171,7 @@ func (s *search) expand(bounds octree.Bounds) {
 	for _, step := range []func(c *choice){
 		func(c *choice) { c.top++ },
 		func(c *choice) { c.top = max(2, c.top-1) },
-		func(c *choice) { c.snug = !c.snug && s.derivatives() },
+		func(c *choice) { c.touching = !c.touching && c.crowded > 0 && s.derivatives() },
 		func(c *choice) { c.leaf *= 2 },
 		func(c *choice) { c.leaf /= 2 },
 		func(c *choice) { c.dense++ },
@@ -195,6 +202,11 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 		return next, nil
 	}
 	m.Levels = m.Levels[:len(layout.Lists.Levels)]
+	for i, lists := range layout.Lists.Levels {
+		if len(lists.Links) > len(layout.Lists.Levels[next.busiest].Links) {
+			next.busiest = i
+		}
+	}
 	if m.Steep {
 		c.sharpen(layout)
 	}

@@ -18,9 +18,9 @@ import (
 // In float64, where b may overflow, the last term is taken as (a·r²·u - b·r²·s)·d/r².
 type singular struct {
 	*emitter
-	form        int
-	here, ahead [3]mem // the coordinates of the target, and of that whose squares are next
-	named       map[string]op
+	form, degree int
+	here, ahead  [3]mem // the coordinates of the target, and of that whose squares are next
+	named        map[string]op
 	// Words with the address of the target's plane of squares, of the next one's, and of the target ahead.
 	squares, nextSquares, targetAhead mem
 }
@@ -38,7 +38,7 @@ func singularSums(e *emitter) {
 	for axis := range s.here {
 		s.here[axis], s.ahead[axis] = e.slot(), e.slot()
 	}
-	for _, name := range []string{"g1", "g2", "a1", "a2", "third", "ownCharge", "ownDipole"} {
+	for _, name := range []string{"g1", "g2", "a1", "a2", "b1", "ownCharge", "ownDipole"} {
 		s.named[name] = e.slot()
 		e.scope(func() { e.move(e.parameter(name), s.named[name]) })
 	}
@@ -47,8 +47,10 @@ func singularSums(e *emitter) {
 	s.advancePass(nil, false)
 	s.advancePass(nil, true)
 	e.choose(e.field("form"), derivativeForms, func(form int) {
-		s.form = form
-		s.eachTarget()
+		e.choose(e.field("degree"), []int{2, 4}, func(degree int) {
+			s.form, s.degree = form, degree
+			s.eachTarget()
+		})
 	})
 }
 
@@ -116,7 +118,7 @@ func (s singular) pass(c *column, roots, squares bool) {
 		a, b, d, w := s.vector(), s.vector(), s.vectors(3), s.vectors(2)
 		// Loads limit the loop, so whichever registers are left hold constants.
 		s.named = maps.Clone(s.named)
-		for _, name := range []string{"three", "least", "a1", "a2", "g1", "g2"} {
+		for _, name := range []string{"three", "least", "a1", "g1", "a2", "g2"}[:2+s.degree] {
 			if s.taken < vectorRegisters {
 				s.named[name] = s.loaded(s.named[name])
 			}
@@ -167,12 +169,16 @@ func (s singular) radial(item gp, planes []mem, sums []vec, a, b vec, spare []ve
 	g, both := b, s.form&dipoles != 0 && s.form&gradient != 0
 	s.move(s.item(item, 0, itemRoot), root)
 	s.move(s.item(item, 0, itemTripleInverseSquare), q)
-	s.horner([]op{s.named["a1"], s.named["a2"]}, []vec{square}, []vec{a})
-	if both || s.form&charges != 0 {
-		s.horner([]op{s.named["three"], s.named["g1"], s.named["g2"]}, []vec{square}, []vec{g})
+	if s.degree == 4 {
+		s.horner([]op{s.named["a1"], s.named["a2"]}, []vec{square}, []vec{a})
+		s.add(q, a, a)
+	} else {
+		s.add(s.named["a1"], q, a)
+	}
+	if both && s.degree == 4 || s.form&charges != 0 {
+		s.horner([]op{s.named["three"], s.named["g1"], s.named["g2"]}[:1+s.degree/2], []vec{square}, []vec{g})
 		s.mul(root, g, g)
 	}
-	s.add(q, a, a)
 	s.mul(root, a, a)
 	for part := 0; part < 2 && s.form&charges != 0; part++ {
 		s.addMul(planes[part], g, sums[part])
@@ -180,7 +186,10 @@ func (s singular) radial(item gp, planes []mem, sums []vec, a, b vec, spare []ve
 	if !both {
 		return
 	}
-	byPrecision(s.emitter, s.VFNMADD132PS, s.VFNMADD132PD)(s.named["third"], a, b)
+	if s.degree == 2 {
+		s.move(root, b)
+	}
+	byPrecision(s.emitter, s.VFNMADD132PS, s.VFNMADD132PD)(s.named["b1"], a, b)
 	if s.single() {
 		s.mul(q, b, b)
 		return

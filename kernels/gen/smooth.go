@@ -1,12 +1,8 @@
 package main
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/mmcloughlin/avo/operand"
-)
-
-// smoothMoments finds the moments that kernels.smoothArgs lists, in two passes for each part.
+// smoothMoments finds the moments that kernels.smoothArgs lists.
 func smoothMoments(e *emitter) {
 	e.reserveSlots(3)
 	origin := [3]mem{e.slot(), e.slot(), e.slot()}
@@ -20,39 +16,79 @@ func smoothMoments(e *emitter) {
 		})
 	}
 	e.choose(e.field("form"), []int{charges, dipoles, charges | dipoles}, func(form int) {
-		strengths, dst := e.arg("strengths"), e.address(e.field("sums"))
-		e.repeat(e.local(imm(2)), 1, func() {
-			for _, pass := range []struct {
-				sums int
-				add  func(e *emitter, y []vec, u op, p []mem, sums []vec)
-			}{{10, lowMoments}, {4, highMoments}} {
-				e.scope(func() {
-					sums := e.zeros(pass.sums)
-					sources, bases := e.strided(e.arg("sources"), stride, 3)
-					planes, more := e.strided(e.copyOf(strengths), e.address(indexed(stride, stride, 1)), inPlanes(form)/2)
-					e.repeat(e.arg("vectors"), 1, func() {
-						y, u := e.vectors(3), op(e.constant(0))
-						for axis, m := range sources {
-							e.move(m, y[axis])
-							e.sub(origin[axis], y[axis], y[axis])
-						}
-						if form&charges != 0 {
-							u = planes[0]
-						}
-						pass.add(e, y, u, planes[form&charges:], sums)
-						e.advance(imm(e.width), slices.Concat(bases, more)...)
-					})
-					sums = append(sums, e.zeros(-len(sums)&3)...)
-					spare := e.vector()
-					for four := range slices.Chunk(sums, 4) {
-						e.VMOVUPD(e.totals(four, spare), at(dst, 0))
-						e.ADDQ(operand.U8(32), dst)
+		// pass finds n moments for each of the parts, and stores them from a place on.
+		pass := func(parts []int, place, n int, add func(e *emitter, y []vec, u op, p []mem, sums []vec)) {
+			e.scope(func() {
+				sums := e.zeros(n * len(parts))
+				sources, bases := e.strided(e.arg("sources"), stride, 3)
+				planes, more := e.strided(e.arg("strengths"), stride, inPlanes(form))
+				e.repeat(e.arg("vectors"), 1, func() {
+					y := e.vectors(3)
+					for axis, m := range sources {
+						e.move(m, y[axis])
+						e.sub(origin[axis], y[axis], y[axis])
 					}
+					for i, part := range parts {
+						u, p := op(e.constant(0)), []mem(nil)
+						if form&charges != 0 {
+							u = planes[part]
+						}
+						for at := 2*(form&charges) + part; at < len(planes); at += 2 {
+							p = append(p, planes[at])
+						}
+						e.scope(func() { add(e, y, u, p, sums[i*n:]) })
+					}
+					e.advance(imm(e.width), slices.Concat(bases, more)...)
 				})
+				for i, part := range parts {
+					e.storeTotals(sums[i*n:][:n], e.field("sums").Offset(8*(16*part+place)))
+				}
+			})
+		}
+		e.choose(e.field("degree"), []int{2, 4}, func(degree int) {
+			if degree == 2 {
+				pass([]int{0, 1}, 0, 5, leastMoments)
+				return
 			}
-			e.ADDQ(stride, strengths)
+			pass([]int{0}, 0, 10, lowMoments)
+			pass([]int{1}, 0, 10, lowMoments)
+			pass([]int{0, 1}, 12, 4, highMoments)
 		})
 	})
+}
+
+// storeTotals stores the sum of the lanes of each vector as a float64, and zeros up to a multiple of four.
+func (e *emitter) storeTotals(v []vec, dst mem) {
+	for i := 0; i < len(v); i += 4 {
+		e.scope(func() {
+			four := slices.Concat(v[i:min(i+4, len(v))], e.zeros(max(0, i+4-len(v))))
+			e.VMOVUPD(e.totals(four, e.vector()), dst.Offset(8*i))
+		})
+	}
+}
+
+// leastMoments uses v = u·y + p, the moment of y, and (v + p)·y, that of |y|².
+func leastMoments(e *emitter, y []vec, charge op, p []mem, sums []vec) {
+	u, v := e.loaded(charge), e.vector()
+	square := e.vector()
+	e.add(u, sums[0], sums[0])
+	for a := range y {
+		e.firstMoment(u, y, p, a, v, sums[1+a])
+		if len(p) > 0 {
+			e.add(p[a], v, v)
+		}
+		e.accumulate(v, y[a], square, a > 0)
+	}
+	e.add(square, sums[4], sums[4])
+}
+
+// firstMoment sets v = u·y + p along one axis, and adds it to a sum.
+func (e *emitter) firstMoment(u vec, y []vec, p []mem, axis int, v, sum vec) {
+	if len(p) > 0 {
+		e.move(p[axis], v)
+	}
+	e.accumulate(u, y[axis], v, len(p) > 0)
+	e.add(v, sum, sum)
 }
 
 // lowMoments uses v = u·y + p, the moment of y, and v[a]·y[b] + p[b]·y[a], that of y[a]·y[b].
@@ -60,13 +96,7 @@ func lowMoments(e *emitter, y []vec, charge op, p []mem, sums []vec) {
 	u, v, second := e.loaded(charge), e.vector(), sums[4:]
 	e.add(u, sums[0], sums[0])
 	for a := range y {
-		if len(p) > 0 {
-			e.move(p[a], v)
-			e.addMul(u, y[a], v)
-		} else {
-			e.mul(u, y[a], v)
-		}
-		e.add(v, sums[1+a], sums[1+a])
+		e.firstMoment(u, y, p, a, v, sums[1+a])
 		for b := 2; b >= a; b-- {
 			if len(p) > 0 && b == a {
 				e.add(p[a], v, v)
