@@ -15,10 +15,12 @@ const denseRows = 48
 // denseTables are the operators of a dense level. Its fields are rows of
 // interleaved real and imaginary parts.
 type denseTables[T kernels.Float] struct {
-	basis  *operators.Basis
-	signs  []T // the mirror image of a field, for each lane
-	checks int
-	leaves *operators.Polynomials[T]
+	basis              *operators.Basis
+	signs              []T // the mirror image of a field, for each lane
+	checks             int
+	points             []T               // planes of the check points
+	outgoing, incoming operators.Real[T] // from and to them
+	leaves             *operators.Polynomials[T]
 
 	transfers [][]operators.Real[T] // the factors for each shape of offset
 	shapes    []int32               // of each offset
@@ -30,9 +32,10 @@ type denseTables[T kernels.Float] struct {
 
 func newDenseTables[T kernels.Float](l *level[T], m *plan.Method) *denseTables[T] {
 	b := operators.NewBasis(l.kappa, l.order, m.Steep)
-	return &denseTables[T]{
-		basis: b, signs: operators.Signs[T](b), checks: kernels.Lanes * operators.Checks(l.order), leaves: operators.NewPolynomials[T](b, m.Eps),
-	}
+	t := &denseTables[T]{basis: b, signs: operators.Signs[T](b), points: operators.CheckPoints[T](b)}
+	t.checks, t.leaves = len(t.points)/3, operators.NewPolynomials[T](b, m.Eps)
+	t.outgoing, t.incoming = operators.LeafMaps[T](b)
+	return t
 }
 
 func (t *denseTables[T]) joinDense(parent *denseTables[T]) {
@@ -144,56 +147,6 @@ func (w *boxWorker[T]) applyDense(l *level[T], t plan.Task, batches []denseBatch
 				}
 				kernels.Place(to.data[r*to.plane:], rows, last.Width(), l.dense.signs, b.to[lo:hi], last.Groups)
 			}
-		}
-	}
-}
-
-// expansions is the part of w.a for the leaf in a row of w.leaves.
-func (w *boxWorker[T]) expansions(p *operators.Polynomials[T], row int) kernels.Expansion[T] {
-	return kernels.Expansion[T]{Degree: p.Degree, Places: p.Places, Data: w.a[row*w.rhs*p.Pitch:], Pitch: p.Pitch}
-}
-
-// aggregateDense finds the moments of the leaves, and from them their fields.
-func (w *boxWorker[T]) aggregateDense(l *level[T]) {
-	p, rows := l.dense.leaves, len(w.leaves)*w.rhs
-	w.block.Form = w.form
-	for row, i := range w.leaves {
-		w.enterBox(l, &l.Sources[i])
-		for axis := range 3 {
-			w.maps[axis].Fill = 0
-		}
-		moments := w.expansions(p, row)
-		for runs, skip := w.only(l.Sources[i].Points), int32(0); len(runs) > 0; {
-			add := skip > 0
-			runs, skip = w.fillBlock(runs, skip)
-			kernels.Moments(&moments, &w.block, w.c, add)
-		}
-	}
-	p.Outgoing(w.b, w.a, rows)
-	for row := range rows {
-		p.Unsort(l.outgoing.of(w.leaves[row/w.rhs], row%w.rhs), w.b[row*p.Sorted:])
-	}
-}
-
-// disaggregateDense turns the leaves' fields into polynomials, and evaluates those.
-func (w *boxWorker[T]) disaggregateDense(l *level[T]) {
-	p, rows := l.dense.leaves, len(w.leaves)*w.rhs
-	for row := range rows {
-		p.Sort(w.b[row*p.Sorted:], l.incoming.of(w.leaves[row/w.rhs], row%w.rhs))
-	}
-	p.Incoming(w.a, w.b, rows)
-	b := &w.block
-	b.Form, b.RHS, b.Scale, b.GradientScale = w.form, w.rhs, 1, l.rho
-	b.Targets, b.TargetStride, b.OutStride = w.targets, stageStride, w.farSums.stride
-	for row, i := range w.leaves {
-		box, coefficients := &l.Targets[i], w.expansions(p, row)
-		w.enterBox(l, box)
-		w.farSums.clear(2*w.rhs*w.out, box.Points)
-		for lo := box.Points.Lo; lo < box.Points.Hi; lo += stageSize {
-			points := plan.Span{Lo: lo, Hi: min(lo+stageSize, box.Points.Hi)}
-			w.takeTargets(points)
-			b.NumTargets, b.Out = points.Len(), w.farSums.from(0, lo)
-			kernels.Evaluate(b, &coefficients)
 		}
 	}
 }

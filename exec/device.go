@@ -132,8 +132,7 @@ func (ls *levels[T]) describe(j *Job) {
 		if d := l.dense; d != nil {
 			t.Members, t.Signs, t.Radiation = d.basis.Members, comm.Bytes(d.signs), comm.Bytes(d.radiation)
 			t.CheckPoints = operators.CheckPoints[float64](d.basis)
-			leaf := matrices(operators.LeafMaps[T](d.basis))
-			t.Outgoing, t.Incoming = leaf[0], leaf[1]
+			t.Outgoing, t.Incoming = matrices(d.outgoing)[0], matrices(d.incoming)[0]
 			t.Ascent, t.Descent = matrices(d.ascent...), matrices(d.descent...)
 			for _, factors := range d.transfers {
 				t.Transfers = append(t.Transfers, matrices(factors...))

@@ -57,6 +57,7 @@ type levels[T kernels.Float] struct {
 type boxWorker[T kernels.Float] struct {
 	stage[T]
 	a, b, c     []T
+	potentials  []float64
 	translation kernels.Translation[T]
 	leaves      []int32
 	span        [1]plan.Span
@@ -110,7 +111,7 @@ func (l *level[T]) join(parent *level[T]) {
 }
 
 func (ls *levels[T]) reserve(a *arena, room capacity) {
-	var scratch int
+	var scratch, potentials int
 	for i := range ls.at {
 		l := &ls.at[i]
 		l.outgoing.data = allocate[T](a, room.rhs*l.outgoing.plane)
@@ -122,8 +123,9 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		if l.waves != nil {
 			scratch = max(scratch, l.outgoing.size, tableSize, leafChunk*kernels.Cell*room.rhs*room.out)
 		} else if l.dense != nil {
-			p := l.dense.leaves
-			scratch = max(scratch, max(denseRows, room.rhs)*max(2*l.dense.checks, p.Pitch, p.Sorted), kernels.MomentScratch(p.Degree))
+			p, rows := l.dense.leaves, max(denseRows, room.rhs)
+			potentials = max(potentials, rows*2*l.dense.checks+kernels.Cell)
+			scratch = max(scratch, potentials, rows*max(p.Pitch, p.Sorted), kernels.MomentScratch(p.Degree))
 		}
 	}
 	ls.workers = make([]*boxWorker[T], room.workers)
@@ -131,7 +133,8 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		ls.workers[i] = &boxWorker[T]{
 			stage: newStage[T](ls.Program, room),
 			a:     allocate[T](a, scratch), b: allocate[T](a, scratch), c: allocate[T](a, scratch),
-			leaves: make([]int32, 0, denseRows),
+			potentials: allocate[float64](a, potentials),
+			leaves:     make([]int32, 0, denseRows),
 		}
 	}
 }

@@ -104,7 +104,7 @@ func (l Level) transferFill(steep bool) float64 {
 	return 0.7 * min(1, math.Pow(28/float64(l.Order), 0.42))
 }
 
-// LeafEps is the accuracy of kernel values at the check points of a dense level on a GPU,
+// LeafEps is the accuracy of kernel values at the check points of a dense level,
 // whose errors the basis amplifies.
 func LeafEps(eps float64) float64 { return eps / 32 }
 
@@ -158,6 +158,13 @@ func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach floa
 	w[term] += n * m.RHS * [...]float64{1, 4.5, 12}[derivatives]
 }
 
+// ByCheckPoints reports whether the leaves of a dense level cost less through its check points than through
+// polynomials of a degree. Right-hand sides share the kernel's values there, but derivatives are dear.
+func ByCheckPoints(rank, degree, rhs, components int) bool {
+	checks := kernels.Lanes * operators.Checks(rank)
+	return components == 1 && checks*(50+12*rhs) < 13*kernels.Monomials(degree)*rhs
+}
+
 // Leaves adds the work of aggregating (up) or disaggregating leaves that hold so many points in all.
 func (m Meter) Leaves(w *Work, l Level, kappa complex128, leaves, points float64, up bool) {
 	components, terms := m.Out, 1.0 // for each monomial and point
@@ -168,7 +175,16 @@ func (m Meter) Leaves(w *Work, l Level, kappa complex128, leaves, points float64
 	w[UnitBox] += leaves * (1 + columns)
 	w[UnitByte] += leaves*m.RHS*m.bytes(l) + points*(24+16*columns)
 	if l.Kind == Dense {
-		monomials := float64(kernels.Monomials(operators.LeafDegree(kappa, int(l.Order), m.Eps)))
+		degree := operators.LeafDegree(kappa, int(l.Order), m.Eps)
+		if ByCheckPoints(int(l.Order), degree, int(m.RHS), components) {
+			checks := float64(kernels.Lanes * operators.Checks(int(l.Order)))
+			m.In, m.Out, m.Eps = 1, 1, 4*LeafEps(m.Eps)
+			m.Pairs(w, points+kernels.Lanes*leaves, checks, kappa, operators.CheckReach, m.Double)
+			w[UnitDense32.In(m.Double)] += leaves * m.RHS * 4 * checks * size
+			w[UnitCopy] += leaves * m.RHS * 4 * checks
+			return
+		}
+		monomials := float64(kernels.Monomials(degree))
 		if components > 1 {
 			terms *= 1.6
 		}
