@@ -45,6 +45,7 @@ func benchPairs[T Float](b *testing.B) {
 		{"damped", Charges, 20, 240, 1, 3 + 1i, eps},
 		{"3rhs", Charges, 20, 240, 3, 3, eps},
 		{"16rhs", Charges, 20, 240, 16, 3, eps},
+		{"16rhsQuasistatic", Charges, 35, 512, 16, 0.1, 1e-4},
 		{"16rhs21x64", Charges, 21, 64, 16, 3, eps},
 		{"allShort", Charges | Dipoles | Gradient, 20, 240, 1, 0.4, eps},
 		{"allQuasistatic", Charges | Dipoles | Gradient, 23, 376, 1, 0.1, 1e-4},

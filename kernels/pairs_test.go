@@ -45,7 +45,7 @@ func definition[T Float](b *Block[T], i, q int) (sums [4]complex128, sizes [4]fl
 		if r == 0 {
 			for c := 0; c < len(sizes) && b.quasistatic() > 0; c++ { // which takes the pair out again, up to rounding
 				k := cmplx.Abs(b.K)
-				sizes[c] += (cmplx.Abs(u) + k*dipole) * math.Pow(k, float64(min(c, 1)+1)) * roundoff[T]() / (b.Eps + roundoff[T]())
+				sizes[c] += (cmplx.Abs(u) + k*dipole) * math.Pow(k, float64(min(c, 1)+1)) * 8 * roundoff[T]() / (b.Eps + 8*roundoff[T]())
 			}
 			continue
 		}
@@ -218,7 +218,7 @@ func testQuasistatic[T Float](t *testing.T) {
 		t.Helper()
 		clear(b.Out)
 		b.K, b.Eps = complex(phase/b.Reach, 0), 1e-15
-		for b.quasistatic() == 0 || b.quasistatic() > degree {
+		for b.quasistatic() == 0 || b.quasistatic() > degree && b.Form != Charges {
 			b.Eps *= 1.05
 		}
 		if degree == 4 && b.Eps > 1e-3 {
@@ -226,10 +226,11 @@ func testQuasistatic[T Float](t *testing.T) {
 		}
 		checkPairs(t, b)
 	}
-	for _, form := range allForms[1:] {
+	for _, form := range allForms {
 		for _, phase := range []float64{0, 0.02, -0.1, 0.3, 0.5, -0.7, 0.99} {
 			for i := range 16 {
 				b := lonePairs[T](form, 1)
+				b.RHS, b.Strengths, b.Out = 4, slices.Repeat(b.Strengths, 4), slices.Repeat(b.Out, 4)
 				for at := 0; at < len(b.Strengths); at += b.SourceStride {
 					b.Strengths[at] = T(s.IntN(3)/2) * T(s.NormFloat64())
 				}
@@ -237,6 +238,12 @@ func testQuasistatic[T Float](t *testing.T) {
 			}
 			for i, shape := range [][2]int{{1, 8}, {7, 40}, {3, 1032}} {
 				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 3))
+				if form == Charges {
+					b = newBlock[T](s, form, shape[0], shape[1], s.between(4, 13))
+				}
+				for axis := range 3 {
+					b.Targets[axis*b.TargetStride] = b.Sources[axis*b.SourceStride+5]
+				}
 				for i := 0; sizeOf[T]() == 8 && i < len(b.Targets); i++ {
 					b.Targets[i] += 1e6
 				}

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// The quasi-static path serves the forms with derivatives where K is real and K·r is well below 1. It splits g in
-// two. The singular part cos(Kr)/r is real, so it needs half the products of g. The smooth part i·sin(Kr)/r is
+// The quasi-static path serves derivatives and batches, whose cost is in the sums, where K is real and K·r is well below 1.
+// It splits g in two. The singular part cos(Kr)/r is real, so it needs half the products of g. The smooth part i·sin(Kr)/r is
 // close to a polynomial in the coordinates, so it is summed through moments and not pair by pair.
 // That includes the pairs at zero distance, whose share is subtracted and leaves its rounding.
 
@@ -24,11 +24,25 @@ func Quasistatic(k complex128, reach, eps float64) int {
 	return 0
 }
 
+// batchColumns is the number of right-hand sides of plain charges that the assembly takes at once.
+const batchColumns = 4
+
+// QuasistaticBatch reports whether Pairs takes the path for so many right-hand sides of plain charges.
+func QuasistaticBatch(k complex128, reach, eps float64, rhs int) bool {
+	x := math.Abs(real(k)) * reach
+	return rhs >= batchColumns && imag(k) == 0 && x <= 1 && x*x*x*x*x*(1.0/1900+x/18000) <= eps
+}
+
 // In float32 the path forms 1/r⁵, so it needs a reach within these bounds, and pairs no closer than 1e-6 of it.
 const leastReach, mostReach = 0x1p-4, 0x1p10
 
 func (b *Block[T]) quasistatic() (degree int) {
-	if b.Form == Charges || sizeOf[T]() == 4 && !(b.Reach >= leastReach && b.Reach <= mostReach) {
+	switch {
+	case sizeOf[T]() == 4 && !(b.Reach >= leastReach && b.Reach <= mostReach):
+		return 0
+	case b.Form == Charges && QuasistaticBatch(b.K, b.Reach, b.Eps, b.RHS):
+		return 4
+	case b.Form == Charges:
 		return 0
 	}
 	return Quasistatic(b.K, b.Reach, b.Eps)
@@ -46,6 +60,8 @@ type quasistaticArgs struct {
 	items, targets, lastTarget, sources, strengths, out unsafe.Pointer
 	targetStride, sourceStride, outStride               int
 	numTargets, vectors, form, rhs, degree              int
+	// For plain charges rhs counts passes, of which the last takes lastColumns right-hand sides.
+	lastColumns int
 	// With ρ = r², the singular part is (1 + g1·ρ + g2·ρ²)/r, and minus its derivative over r is (1 + a1·ρ + a2·ρ²)/r³.
 	// The assembly takes all four tripled. Its b is 3a/ρ less 3·b1/ρ times g, or at degree 2 times 1/(3r).
 	g1, g2, a1, a2, b1 float64
@@ -74,9 +90,15 @@ func pairsQuasistatic[T Float](b *Block[T], degree int) {
 		args.g1, args.g2 = 3*k2*(-1.0/2-first/720), 3*k2*k2*(1.0/24-second/720)
 		args.a1, args.a2, args.b1 = 3*k2*(1.0/2+first/144), 3*k2*k2*(-1.0/8+second/144), k2/3
 	}
+	smoothest, row := degree, rowVectors
+	if b.Form == Charges { // potentials alone are far less sensitive to the smooth part
+		smooth, smoothest = [3]float64{k * (1 - x2*x2/384), -k * k2 / 6 * (1 - x2/16)}, 2
+		args.rhs, args.gradientScale = (b.RHS+batchColumns-1)/batchColumns, args.scale
+		args.lastColumns, row = b.RHS-(args.rhs-1)*batchColumns, min(row, max(row/3, 5*row/b.RHS))
+	}
 	args.ownCharge, args.ownDipole = gain*smooth[0], -2*gain*smooth[1]
 	lanes := vectorBytes / size
-	for j, chunks := 0, (b.NumSources/lanes+rowVectors-1)/rowVectors; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
+	for j, chunks := 0, (b.NumSources/lanes+row-1)/row; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
 		args.sources, args.strengths, args.vectors = unsafe.Pointer(&b.Sources[j]), unsafe.Pointer(&b.Strengths[j]), (b.NumSources-j)/lanes/chunks
 		batch := partsWithin(callItems, b.NumTargets, args.vectors*b.RHS)
 		for i := 0; i < b.NumTargets; i += batch {
@@ -86,6 +108,6 @@ func pairsQuasistatic[T Float](b *Block[T], degree int) {
 		}
 	}
 	if k != 0 {
-		addSmooth(b, smooth, degree)
+		addSmooth(b, smooth, smoothest)
 	}
 }

@@ -7,7 +7,7 @@
 
 // func singularSums32(args *quasistaticArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·singularSums32(SB), $1016-8
+TEXT ·singularSums32(SB), $1064-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -69,15 +69,12 @@ loop4:
 	VMOVUPS      (DI), Y2
 	VSUBPS       352(CX), Y2, Y5
 	VMULPS       Y5, Y5, Y6
-	VSUBPS       384(CX), Y2, Y2
 	VMOVUPS      (DI)(BX*1), Y3
 	VSUBPS       288(CX), Y3, Y5
 	VFMADD231PS  Y5, Y5, Y6
-	VSUBPS       320(CX), Y3, Y3
 	VMOVUPS      (DI)(BX*2), Y4
 	VSUBPS       224(CX), Y4, Y5
 	VFMADD231PS  Y5, Y5, Y6
-	VSUBPS       256(CX), Y4, Y4
 	VMOVUPS      Y6, (DX)(SI*1)
 	ADDQ         $+32, DI
 	ADDQ         $+32, DX
@@ -115,15 +112,12 @@ loop8:
 	VMOVUPS     (R8), Y2
 	VSUBPS      352(CX), Y2, Y5
 	VMULPS      Y5, Y5, Y6
-	VSUBPS      384(CX), Y2, Y2
 	VMOVUPS     (R8)(BX*1), Y3
 	VSUBPS      288(CX), Y3, Y5
 	VFMADD231PS Y5, Y5, Y6
-	VSUBPS      320(CX), Y3, Y3
 	VMOVUPS     (R8)(BX*2), Y4
 	VSUBPS      224(CX), Y4, Y5
 	VFMADD231PS Y5, Y5, Y6
-	VSUBPS      256(CX), Y4, Y4
 	VMOVUPS     Y6, (DX)(SI*1)
 	VMOVUPS     Y7, Y5
 	VDIVPS      (DX)(DI*1), Y5, Y5
@@ -143,26 +137,26 @@ loop8:
 	MOVQ        520(SP), BX
 	MOVQ        DX, 520(SP)
 	MOVQ        BX, 512(SP)
-	CMPQ        quasistaticArgs_form+0(AX), $+7
+	CMPQ        quasistaticArgs_form+0(AX), $+1
 	JE          case10
-	CMPQ        quasistaticArgs_form+0(AX), $+5
+	CMPQ        quasistaticArgs_form+0(AX), $+7
 	JE          case11
-	CMPQ        quasistaticArgs_form+0(AX), $+2
+	CMPQ        quasistaticArgs_form+0(AX), $+5
 	JE          case12
-	CMPQ        quasistaticArgs_form+0(AX), $+3
+	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case13
-	CMPQ        quasistaticArgs_form+0(AX), $+6
+	CMPQ        quasistaticArgs_form+0(AX), $+3
 	JE          case14
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case15
 	JMP         done9
 
 case10:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case16
 	CMPQ quasistaticArgs_degree+0(AX), $+4
 	JE   case17
-	JMP  done15
+	JMP  done16
 
-case16:
+case17:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 536(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -186,148 +180,19 @@ loop18:
 	MOVQ         DX, 568(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 576(SP)
+	DECQ         576(SP)
+	CMPQ         576(SP), $+1
+	JL           done20
 
 loop19:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         576(SP), $+1
-	JG           else20
-	CMPQ         552(SP), $+1
-	JE           else20
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop25:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R13
-	TESTL     R13, R13
-	JNE       own22
-
-resume23:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPS       128(CX), Y12, Y8
-	VMOVUPS      192(CX), Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R9), Y9, Y0
-	VFMADD231PS  (R9)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9)(BX*2), Y10, Y13
-	VMULPS       (R10), Y10, Y14
-	VFMADD231PS  (R10)(BX*1), Y11, Y13
-	VFMADD231PS  (R10)(BX*2), Y11, Y14
-	VFMADD231PS  (R11), Y12, Y13
-	VFMADD231PS  (R11)(BX*1), Y12, Y14
-	VFMADD231PS  (R9)(BX*2), Y8, Y2
-	VFMADD231PS  (R10), Y8, Y3
-	VFMADD231PS  (R10)(BX*1), Y8, Y4
-	VFMADD231PS  (R10)(BX*2), Y8, Y5
-	VFMADD231PS  (R11), Y8, Y6
-	VFMADD231PS  (R11)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R9), Y8, Y13
-	VFMSUB231PS  (R9)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop25
-	JMP          done24
-
-own22:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y0
-	VFNMADD231PS (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y2
-	VFNMADD231PS (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y4
-	VFNMADD231PS (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R11)(BX*1), Y14, Y6
-	VFNMADD231PS (R11), Y14, Y7
-	JMP          resume23
-
-done24:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done21
-
-else20:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -343,66 +208,37 @@ else20:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop29:
+loop24:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R12
 	TESTL     R12, R12
-	JNE       own26
+	JNE       own21
 
-resume27:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPS       128(CX), Y12, Y8
-	VMOVUPS      192(CX), Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R8), Y9, Y0
-	VFMADD231PS  (R8)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8)(BX*2), Y10, Y13
-	VMULPS       (R9), Y10, Y14
-	VFMADD231PS  (R9)(BX*1), Y11, Y13
-	VFMADD231PS  (R9)(BX*2), Y11, Y14
-	VFMADD231PS  (R10), Y12, Y13
-	VFMADD231PS  (R10)(BX*1), Y12, Y14
-	VFMADD231PS  (R8)(BX*2), Y8, Y2
-	VFMADD231PS  (R9), Y8, Y3
-	VFMADD231PS  (R9)(BX*1), Y8, Y4
-	VFMADD231PS  (R9)(BX*2), Y8, Y5
-	VFMADD231PS  (R10), Y8, Y6
-	VFMADD231PS  (R10)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R8), Y8, Y13
-	VFMSUB231PS  (R8)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop29
-	JMP          done28
+resume22:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VFMADD231PS (R8)(BX*2), Y9, Y2
+	VFMADD231PS (R9), Y9, Y3
+	VFMADD231PS (R9)(BX*1), Y9, Y4
+	VFMADD231PS (R9)(BX*2), Y9, Y5
+	VFMADD231PS (R10), Y9, Y6
+	VFMADD231PS (R10)(BX*1), Y9, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop24
+	JMP         done23
 
-own26:
+own21:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -412,19 +248,18 @@ own26:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R8)(BX*1), Y14, Y0
 	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9), Y14, Y2
 	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*2), Y14, Y4
 	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R10)(BX*1), Y14, Y6
 	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume27
+	JMP          resume22
 
-done28:
-done21:
+done23:
 	MOVQ         568(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -490,38 +325,21 @@ done21:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 568(SP)
 	SUBQ         $+1, 576(SP)
-	JG           loop19
-	ADDQ         $+8, 544(SP)
-	SUBQ         $+1, 552(SP)
-	JG           loop18
-	JMP          done15
+	CMPQ         576(SP), $+1
+	JGE          loop19
 
-case17:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 584(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 592(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 600(SP)
+done20:
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+4
+	JE   case26
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+3
+	JE   case27
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+2
+	JE   case28
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+1
+	JE   case29
+	JMP  done25
 
-loop30:
-	MOVQ         584(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 584(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 608(SP)
-	MOVQ         592(SP), DX
-	MOVQ         DX, 616(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 624(SP)
-
-loop31:
+case26:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -530,10 +348,8 @@ loop31:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         624(SP), $+1
-	JG           else32
-	CMPQ         600(SP), $+1
-	JE           else32
+	CMPQ         552(SP), $+1
+	JE           else30
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -549,7 +365,7 @@ loop31:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         608(SP), R9
+	MOVQ         560(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -557,80 +373,52 @@ loop31:
 	VMOVUPS      constant0<>+0(SB), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop37:
+loop35:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R13
 	TESTL     R13, R13
-	JNE       own34
+	JNE       own32
 
-resume35:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R9), Y9, Y0
-	VFMADD231PS  (R9)(BX*1), Y9, Y1
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9)(BX*2), Y10, Y13
-	VMULPS       (R10), Y10, Y14
-	VFMADD231PS  (R10)(BX*1), Y11, Y13
-	VFMADD231PS  (R10)(BX*2), Y11, Y14
-	VFMADD231PS  (R11), Y12, Y13
-	VFMADD231PS  (R11)(BX*1), Y12, Y14
-	VFMADD231PS  (R9)(BX*2), Y8, Y2
-	VFMADD231PS  (R10), Y8, Y3
-	VFMADD231PS  (R10)(BX*1), Y8, Y4
-	VFMADD231PS  (R10)(BX*2), Y8, Y5
-	VFMADD231PS  (R11), Y8, Y6
-	VFMADD231PS  (R11)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R9), Y8, Y13
-	VFMSUB231PS  (R9)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop37
-	JMP          done36
+resume33:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VFMADD231PS (R9)(BX*2), Y9, Y2
+	VFMADD231PS (R10), Y9, Y3
+	VFMADD231PS (R10)(BX*1), Y9, Y4
+	VFMADD231PS (R10)(BX*2), Y9, Y5
+	VFMADD231PS (R11), Y9, Y6
+	VFMADD231PS (R11)(BX*1), Y9, Y7
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, R11
+	ADDQ        $+32, DX
+	SUBQ        $+1, R12
+	JG          loop35
+	JMP         done34
 
-own34:
+own32:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -640,18 +428,18 @@ own34:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*1), Y14, Y0
 	VFNMADD231PS (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R10), Y14, Y2
 	VFNMADD231PS (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R10)(BX*2), Y14, Y4
 	VFNMADD231PS (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R11)(BX*1), Y14, Y6
 	VFNMADD231PS (R11), Y14, Y7
-	JMP          resume35
+	JMP          resume33
 
-done36:
+done34:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -661,9 +449,773 @@ done36:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done33
+	JMP     done31
 
-else32:
+else30:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop39:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own36
+
+resume37:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VFMADD231PS (R8)(BX*2), Y9, Y2
+	VFMADD231PS (R9), Y9, Y3
+	VFMADD231PS (R9)(BX*1), Y9, Y4
+	VFMADD231PS (R9)(BX*2), Y9, Y5
+	VFMADD231PS (R10), Y9, Y6
+	VFMADD231PS (R10)(BX*1), Y9, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop39
+	JMP         done38
+
+own36:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y2
+	VFNMADD231PS (R8)(BX*2), Y14, Y3
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y4
+	VFNMADD231PS (R9)(BX*1), Y14, Y5
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*1), Y14, Y6
+	VFNMADD231PS (R10), Y14, Y7
+	JMP          resume37
+
+done38:
+done31:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	JMP          done25
+
+case27:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	CMPQ         552(SP), $+1
+	JE           else40
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y6
+	VMOVUPS      Y6, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y6
+	VMOVUPS      Y6, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y6
+	VMOVUPS      Y6, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y13
+	VMOVUPS      constant1<>+0(SB), Y14
+	VMOVUPS      128(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop45:
+	VMOVUPS   (DX)(SI*1), Y8
+	VPSUBD    Y14, Y8, Y11
+	VMOVMSKPS Y11, R12
+	TESTL     R12, R12
+	JNE       own42
+
+resume43:
+	VMOVUPS     16128(DX), Y9
+	VMOVUPS     160(CX), Y7
+	VFMADD213PS 192(CX), Y8, Y7
+	VFMADD213PS Y13, Y8, Y7
+	VMULPS      Y9, Y7, Y7
+	VFMADD231PS (R9), Y7, Y0
+	VFMADD231PS (R9)(BX*1), Y7, Y1
+	VFMADD231PS (R9)(BX*2), Y7, Y2
+	VFMADD231PS (R10), Y7, Y3
+	VFMADD231PS (R10)(BX*1), Y7, Y4
+	VFMADD231PS (R10)(BX*2), Y7, Y5
+	VMOVUPS     (R8), Y8
+	VSUBPS      352(CX), Y8, Y11
+	VMULPS      Y11, Y11, Y12
+	VMOVUPS     (R8)(BX*1), Y9
+	VSUBPS      288(CX), Y9, Y11
+	VFMADD231PS Y11, Y11, Y12
+	VMOVUPS     (R8)(BX*2), Y10
+	VSUBPS      224(CX), Y10, Y11
+	VFMADD231PS Y11, Y11, Y12
+	VMOVUPS     Y12, (DX)(SI*1)
+	VMOVUPS     Y13, Y11
+	VDIVPS      (DX)(DI*1), Y11, Y11
+	VMOVUPS     Y11, 10752(DX)
+	VSQRTPS     Y11, Y11
+	VMOVUPS     Y11, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop45
+	JMP         done44
+
+own42:
+	VXORPS       Y12, Y12, Y12
+	VPCMPGTD     Y11, Y12, Y11
+	VANDNPS      10752(DX), Y11, Y12
+	VMOVUPS      Y12, 10752(DX)
+	VANDNPS      16128(DX), Y11, Y12
+	VMOVUPS      Y12, 16128(DX)
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PS  (R9)(BX*1), Y12, Y0
+	VFNMADD231PS (R9), Y12, Y1
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PS  (R10), Y12, Y2
+	VFNMADD231PS (R9)(BX*2), Y12, Y3
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PS  (R10)(BX*2), Y12, Y4
+	VFNMADD231PS (R10)(BX*1), Y12, Y5
+	JMP          resume43
+
+done44:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done41
+
+else40:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y13
+	VMOVUPS constant1<>+0(SB), Y14
+	VMOVUPS 128(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop49:
+	VMOVUPS   (DX)(SI*1), Y8
+	VPSUBD    Y14, Y8, Y11
+	VMOVMSKPS Y11, R11
+	TESTL     R11, R11
+	JNE       own46
+
+resume47:
+	VMOVUPS     16128(DX), Y9
+	VMOVUPS     160(CX), Y7
+	VFMADD213PS 192(CX), Y8, Y7
+	VFMADD213PS Y13, Y8, Y7
+	VMULPS      Y9, Y7, Y7
+	VFMADD231PS (R8), Y7, Y0
+	VFMADD231PS (R8)(BX*1), Y7, Y1
+	VFMADD231PS (R8)(BX*2), Y7, Y2
+	VFMADD231PS (R9), Y7, Y3
+	VFMADD231PS (R9)(BX*1), Y7, Y4
+	VFMADD231PS (R9)(BX*2), Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop49
+	JMP         done48
+
+own46:
+	VXORPS       Y12, Y12, Y12
+	VPCMPGTD     Y11, Y12, Y11
+	VANDNPS      10752(DX), Y11, Y12
+	VMOVUPS      Y12, 10752(DX)
+	VANDNPS      16128(DX), Y11, Y12
+	VMOVUPS      Y12, 16128(DX)
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PS  (R8)(BX*1), Y12, Y0
+	VFNMADD231PS (R8), Y12, Y1
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PS  (R9), Y12, Y2
+	VFNMADD231PS (R8)(BX*2), Y12, Y3
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PS  (R9)(BX*2), Y12, Y4
+	VFNMADD231PS (R9)(BX*1), Y12, Y5
+	JMP          resume47
+
+done48:
+done41:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	VUNPCKLPS    Y1, Y0, Y6
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y6, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y6, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y6
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	JMP          done25
+
+case28:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	CMPQ         552(SP), $+1
+	JE           else50
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y4
+	VMOVUPS      Y4, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y4
+	VMOVUPS      Y4, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y4
+	VMOVUPS      Y4, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y11
+	VMOVUPS      constant1<>+0(SB), Y12
+	VMOVUPS      128(CX), Y13
+	VMOVUPS      192(CX), Y14
+	VMOVUPS      96(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop55:
+	VMOVUPS   (DX)(SI*1), Y6
+	VPSUBD    Y12, Y6, Y9
+	VMOVMSKPS Y9, R12
+	TESTL     R12, R12
+	JNE       own52
+
+resume53:
+	VMOVUPS     16128(DX), Y7
+	VMOVUPS     160(CX), Y5
+	VFMADD213PS Y14, Y6, Y5
+	VFMADD213PS Y11, Y6, Y5
+	VMULPS      Y7, Y5, Y5
+	VFMADD231PS (R9), Y5, Y0
+	VFMADD231PS (R9)(BX*1), Y5, Y1
+	VFMADD231PS (R9)(BX*2), Y5, Y2
+	VFMADD231PS (R10), Y5, Y3
+	VMOVUPS     (R8), Y6
+	VSUBPS      352(CX), Y6, Y9
+	VMULPS      Y9, Y9, Y10
+	VMOVUPS     (R8)(BX*1), Y7
+	VSUBPS      288(CX), Y7, Y9
+	VFMADD231PS Y9, Y9, Y10
+	VMOVUPS     (R8)(BX*2), Y8
+	VSUBPS      224(CX), Y8, Y9
+	VFMADD231PS Y9, Y9, Y10
+	VMOVUPS     Y10, (DX)(SI*1)
+	VMOVUPS     Y11, Y9
+	VDIVPS      (DX)(DI*1), Y9, Y9
+	VMOVUPS     Y9, 10752(DX)
+	VSQRTPS     Y9, Y9
+	VMOVUPS     Y9, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop55
+	JMP         done54
+
+own52:
+	VXORPS       Y10, Y10, Y10
+	VPCMPGTD     Y9, Y10, Y9
+	VANDNPS      10752(DX), Y9, Y10
+	VMOVUPS      Y10, 10752(DX)
+	VANDNPS      16128(DX), Y9, Y10
+	VMOVUPS      Y10, 16128(DX)
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PS  (R9)(BX*1), Y10, Y0
+	VFNMADD231PS (R9), Y10, Y1
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PS  (R10), Y10, Y2
+	VFNMADD231PS (R9)(BX*2), Y10, Y3
+	JMP          resume53
+
+done54:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done51
+
+else50:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y11
+	VMOVUPS constant1<>+0(SB), Y12
+	VMOVUPS 128(CX), Y13
+	VMOVUPS 192(CX), Y14
+	VMOVUPS 96(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop59:
+	VMOVUPS   (DX)(SI*1), Y6
+	VPSUBD    Y12, Y6, Y9
+	VMOVMSKPS Y9, R11
+	TESTL     R11, R11
+	JNE       own56
+
+resume57:
+	VMOVUPS     16128(DX), Y7
+	VMOVUPS     160(CX), Y5
+	VFMADD213PS Y14, Y6, Y5
+	VFMADD213PS Y11, Y6, Y5
+	VMULPS      Y7, Y5, Y5
+	VFMADD231PS (R8), Y5, Y0
+	VFMADD231PS (R8)(BX*1), Y5, Y1
+	VFMADD231PS (R8)(BX*2), Y5, Y2
+	VFMADD231PS (R9), Y5, Y3
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop59
+	JMP         done58
+
+own56:
+	VXORPS       Y10, Y10, Y10
+	VPCMPGTD     Y9, Y10, Y9
+	VANDNPS      10752(DX), Y9, Y10
+	VMOVUPS      Y10, 10752(DX)
+	VANDNPS      16128(DX), Y9, Y10
+	VMOVUPS      Y10, 16128(DX)
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PS  (R8)(BX*1), Y10, Y0
+	VFNMADD231PS (R8), Y10, Y1
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PS  (R9), Y10, Y2
+	VFNMADD231PS (R8)(BX*2), Y10, Y3
+	JMP          resume57
+
+done58:
+done51:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	JMP          done25
+
+case29:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         552(SP), $+1
+	JE           else60
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop65:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own62
+
+resume63:
+	VMOVUPS     16128(DX), Y5
+	VMOVUPS     Y14, Y3
+	VFMADD213PS Y12, Y4, Y3
+	VFMADD213PS Y9, Y4, Y3
+	VMULPS      Y5, Y3, Y3
+	VFMADD231PS (R9), Y3, Y0
+	VFMADD231PS (R9)(BX*1), Y3, Y1
+	VMOVUPS     (R8), Y4
+	VSUBPS      352(CX), Y4, Y7
+	VMULPS      Y7, Y7, Y8
+	VMOVUPS     (R8)(BX*1), Y5
+	VSUBPS      288(CX), Y5, Y7
+	VFMADD231PS Y7, Y7, Y8
+	VMOVUPS     (R8)(BX*2), Y6
+	VSUBPS      224(CX), Y6, Y7
+	VFMADD231PS Y7, Y7, Y8
+	VMOVUPS     Y8, (DX)(SI*1)
+	VMOVUPS     Y9, Y7
+	VDIVPS      (DX)(DI*1), Y7, Y7
+	VMOVUPS     Y7, 10752(DX)
+	VSQRTPS     Y7, Y7
+	VMOVUPS     Y7, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop65
+	JMP         done64
+
+own62:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R9)(BX*1), Y8, Y0
+	VFNMADD231PS (R9), Y8, Y1
+	JMP          resume63
+
+done64:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done61
+
+else60:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop69:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R10
+	TESTL     R10, R10
+	JNE       own66
+
+resume67:
+	VMOVUPS     16128(DX), Y5
+	VMOVUPS     Y14, Y3
+	VFMADD213PS Y12, Y4, Y3
+	VFMADD213PS Y9, Y4, Y3
+	VMULPS      Y5, Y3, Y3
+	VFMADD231PS (R8), Y3, Y0
+	VFMADD231PS (R8)(BX*1), Y3, Y1
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop69
+	JMP         done68
+
+own66:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume67
+
+done68:
+done61:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+
+done25:
+	ADDQ $+8, 544(SP)
+	SUBQ $+1, 552(SP)
+	JG   loop18
+
+done16:
+	JMP done9
+
+case11:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case71
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case72
+	JMP  done70
+
+case71:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 584(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 592(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 600(SP)
+
+loop73:
+	MOVQ         584(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 584(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 608(SP)
+	MOVQ         592(SP), DX
+	MOVQ         DX, 616(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 624(SP)
+	DECQ         624(SP)
+	CMPQ         624(SP), $+1
+	JL           done75
+
+loop74:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -679,23 +1231,23 @@ else32:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop41:
+loop79:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R12
 	TESTL     R12, R12
-	JNE       own38
+	JNE       own76
 
-resume39:
+resume77:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PS  192(CX), Y10, Y9
 	VFMADD213PS  Y15, Y10, Y9
 	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
 	VMULPS       Y11, Y8, Y8
 	VFMADD231PS  (R8), Y9, Y0
 	VFMADD231PS  (R8)(BX*1), Y9, Y1
@@ -737,10 +1289,10 @@ resume39:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop41
-	JMP          done40
+	JG           loop79
+	JMP          done78
 
-own38:
+own76:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -759,10 +1311,9 @@ own38:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R10)(BX*1), Y14, Y6
 	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume39
+	JMP          resume77
 
-done40:
-done33:
+done78:
 	MOVQ         616(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -828,47 +1379,10 @@ done33:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 616(SP)
 	SUBQ         $+1, 624(SP)
-	JG           loop31
-	ADDQ         $+8, 592(SP)
-	SUBQ         $+1, 600(SP)
-	JG           loop30
+	CMPQ         624(SP), $+1
+	JGE          loop74
 
-done15:
-	JMP done9
-
-case11:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case43
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case44
-	JMP  done42
-
-case43:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 632(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 640(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 648(SP)
-
-loop45:
-	MOVQ         632(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 632(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 656(SP)
-	MOVQ         640(SP), DX
-	MOVQ         DX, 664(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 672(SP)
-
-loop46:
+done75:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -877,10 +1391,8 @@ loop46:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         672(SP), $+1
-	JG           else47
-	CMPQ         648(SP), $+1
-	JE           else47
+	CMPQ         600(SP), $+1
+	JE           else80
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -896,61 +1408,88 @@ loop46:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         656(SP), R9
+	MOVQ         608(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
 	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop52:
+loop85:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own49
+	VMOVMSKPS Y13, R13
+	TESTL     R13, R13
+	JNE       own82
 
-resume50:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VADDPS      128(CX), Y12, Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R9), Y9, Y0
-	VFMADD231PS (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPS      352(CX), Y10, Y13
-	VMULPS      Y13, Y13, Y14
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPS      288(CX), Y11, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPS      224(CX), Y12, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPS      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPS     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPS      (R9), Y8, Y13
-	VMULPS      (R9)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop52
-	JMP         done51
+resume83:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  (R9)(BX*1), Y9, Y1
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9)(BX*2), Y10, Y13
+	VMULPS       (R10), Y10, Y14
+	VFMADD231PS  (R10)(BX*1), Y11, Y13
+	VFMADD231PS  (R10)(BX*2), Y11, Y14
+	VFMADD231PS  (R11), Y12, Y13
+	VFMADD231PS  (R11)(BX*1), Y12, Y14
+	VFMADD231PS  (R9)(BX*2), Y8, Y2
+	VFMADD231PS  (R10), Y8, Y3
+	VFMADD231PS  (R10)(BX*1), Y8, Y4
+	VFMADD231PS  (R10)(BX*2), Y8, Y5
+	VFMADD231PS  (R11), Y8, Y6
+	VFMADD231PS  (R11)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R9), Y8, Y13
+	VFMSUB231PS  (R9)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop85
+	JMP          done84
 
-own49:
+own82:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -960,9 +1499,18 @@ own49:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*1), Y14, Y0
 	VFNMADD231PS (R9), Y14, Y1
-	JMP          resume50
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y2
+	VFNMADD231PS (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y4
+	VFNMADD231PS (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R11)(BX*1), Y14, Y6
+	VFNMADD231PS (R11), Y14, Y7
+	JMP          resume83
 
-done51:
+done84:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -972,9 +1520,9 @@ done51:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done48
+	JMP     done81
 
-else47:
+else80:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -982,49 +1530,76 @@ else47:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    656(SP), R8
+	MOVQ    608(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
 	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop56:
+loop89:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R10
-	TESTL     R10, R10
-	JNE       own53
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own86
 
-resume54:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VADDPS      128(CX), Y12, Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPS      256(CX), Y12, Y12
-	VMULPS      (R8), Y8, Y13
-	VMULPS      (R8)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop56
-	JMP         done55
+resume87:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8)(BX*2), Y10, Y13
+	VMULPS       (R9), Y10, Y14
+	VFMADD231PS  (R9)(BX*1), Y11, Y13
+	VFMADD231PS  (R9)(BX*2), Y11, Y14
+	VFMADD231PS  (R10), Y12, Y13
+	VFMADD231PS  (R10)(BX*1), Y12, Y14
+	VFMADD231PS  (R8)(BX*2), Y8, Y2
+	VFMADD231PS  (R9), Y8, Y3
+	VFMADD231PS  (R9)(BX*1), Y8, Y4
+	VFMADD231PS  (R9)(BX*2), Y8, Y5
+	VFMADD231PS  (R10), Y8, Y6
+	VFMADD231PS  (R10)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R8), Y8, Y13
+	VFMSUB231PS  (R8)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop89
+	JMP          done88
 
-own53:
+own86:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1034,10 +1609,218 @@ own53:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R8)(BX*1), Y14, Y0
 	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume54
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y2
+	VFNMADD231PS (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y4
+	VFNMADD231PS (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*1), Y14, Y6
+	VFNMADD231PS (R10), Y14, Y7
+	JMP          resume87
 
-done55:
-done48:
+done88:
+done81:
+	MOVQ         616(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 592(SP)
+	SUBQ         $+1, 600(SP)
+	JG           loop73
+	JMP          done70
+
+case72:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 632(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 640(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 648(SP)
+
+loop90:
+	MOVQ         632(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 632(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 656(SP)
+	MOVQ         640(SP), DX
+	MOVQ         DX, 664(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 672(SP)
+	DECQ         672(SP)
+	CMPQ         672(SP), $+1
+	JL           done92
+
+loop91:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    656(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop96:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own93
+
+resume94:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      192(CX), Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8)(BX*2), Y10, Y13
+	VMULPS       (R9), Y10, Y14
+	VFMADD231PS  (R9)(BX*1), Y11, Y13
+	VFMADD231PS  (R9)(BX*2), Y11, Y14
+	VFMADD231PS  (R10), Y12, Y13
+	VFMADD231PS  (R10)(BX*1), Y12, Y14
+	VFMADD231PS  (R8)(BX*2), Y8, Y2
+	VFMADD231PS  (R9), Y8, Y3
+	VFMADD231PS  (R9)(BX*1), Y8, Y4
+	VFMADD231PS  (R9)(BX*2), Y8, Y5
+	VFMADD231PS  (R10), Y8, Y6
+	VFMADD231PS  (R10)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R8), Y8, Y13
+	VFMSUB231PS  (R8)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop96
+	JMP          done95
+
+own93:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y2
+	VFNMADD231PS (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y4
+	VFNMADD231PS (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*1), Y14, Y6
+	VFNMADD231PS (R10), Y14, Y7
+	JMP          resume94
+
+done95:
 	MOVQ         664(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -1098,43 +1881,15 @@ done48:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ         DX, 656(SP)
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 664(SP)
 	SUBQ         $+1, 672(SP)
-	JG           loop46
-	ADDQ         $+8, 640(SP)
-	SUBQ         $+1, 648(SP)
-	JG           loop45
-	JMP          done42
+	CMPQ         672(SP), $+1
+	JGE          loop91
 
-case44:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 680(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 688(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 696(SP)
-
-loop57:
-	MOVQ         680(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 680(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 704(SP)
-	MOVQ         688(SP), DX
-	MOVQ         DX, 712(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 720(SP)
-
-loop58:
+done92:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1143,10 +1898,8 @@ loop58:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         720(SP), $+1
-	JG           else59
-	CMPQ         696(SP), $+1
-	JE           else59
+	CMPQ         648(SP), $+1
+	JE           else97
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -1162,64 +1915,87 @@ loop58:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         704(SP), R9
+	MOVQ         656(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
 	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop64:
+loop102:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own61
+	VMOVMSKPS Y13, R13
+	TESTL     R13, R13
+	JNE       own99
 
-resume62:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VADDPS      Y12, Y8, Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R9), Y9, Y0
-	VFMADD231PS (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPS      352(CX), Y10, Y13
-	VMULPS      Y13, Y13, Y14
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPS      288(CX), Y11, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPS      224(CX), Y12, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPS      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPS     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPS      (R9), Y8, Y13
-	VMULPS      (R9)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop64
-	JMP         done63
+resume100:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      192(CX), Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  (R9)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9)(BX*2), Y10, Y13
+	VMULPS       (R10), Y10, Y14
+	VFMADD231PS  (R10)(BX*1), Y11, Y13
+	VFMADD231PS  (R10)(BX*2), Y11, Y14
+	VFMADD231PS  (R11), Y12, Y13
+	VFMADD231PS  (R11)(BX*1), Y12, Y14
+	VFMADD231PS  (R9)(BX*2), Y8, Y2
+	VFMADD231PS  (R10), Y8, Y3
+	VFMADD231PS  (R10)(BX*1), Y8, Y4
+	VFMADD231PS  (R10)(BX*2), Y8, Y5
+	VFMADD231PS  (R11), Y8, Y6
+	VFMADD231PS  (R11)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R9), Y8, Y13
+	VFMSUB231PS  (R9)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop102
+	JMP          done101
 
-own61:
+own99:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1229,9 +2005,18 @@ own61:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*1), Y14, Y0
 	VFNMADD231PS (R9), Y14, Y1
-	JMP          resume62
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y2
+	VFNMADD231PS (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y4
+	VFNMADD231PS (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R11)(BX*1), Y14, Y6
+	VFNMADD231PS (R11), Y14, Y7
+	JMP          resume100
 
-done63:
+done101:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -1241,9 +2026,218 @@ done63:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done60
+	JMP     done98
 
-else59:
+else97:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    656(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop106:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own103
+
+resume104:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      192(CX), Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8)(BX*2), Y10, Y13
+	VMULPS       (R9), Y10, Y14
+	VFMADD231PS  (R9)(BX*1), Y11, Y13
+	VFMADD231PS  (R9)(BX*2), Y11, Y14
+	VFMADD231PS  (R10), Y12, Y13
+	VFMADD231PS  (R10)(BX*1), Y12, Y14
+	VFMADD231PS  (R8)(BX*2), Y8, Y2
+	VFMADD231PS  (R9), Y8, Y3
+	VFMADD231PS  (R9)(BX*1), Y8, Y4
+	VFMADD231PS  (R9)(BX*2), Y8, Y5
+	VFMADD231PS  (R10), Y8, Y6
+	VFMADD231PS  (R10)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R8), Y8, Y13
+	VFMSUB231PS  (R8)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop106
+	JMP          done105
+
+own103:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y2
+	VFNMADD231PS (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y4
+	VFNMADD231PS (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*1), Y14, Y6
+	VFNMADD231PS (R10), Y14, Y7
+	JMP          resume104
+
+done105:
+done98:
+	MOVQ         664(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 640(SP)
+	SUBQ         $+1, 648(SP)
+	JG           loop90
+
+done70:
+	JMP done9
+
+case12:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case108
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case109
+	JMP  done107
+
+case108:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 680(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 688(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 696(SP)
+
+loop110:
+	MOVQ         680(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 680(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 704(SP)
+	MOVQ         688(SP), DX
+	MOVQ         DX, 712(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 720(SP)
+	DECQ         720(SP)
+	CMPQ         720(SP), $+1
+	JL           done112
+
+loop111:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -1255,23 +2249,23 @@ else59:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop68:
+loop116:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R10
 	TESTL     R10, R10
-	JNE       own65
+	JNE       own113
 
-resume66:
+resume114:
 	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VADDPS      Y12, Y8, Y8
 	VMOVUPS     160(CX), Y9
 	VFMADD213PS 192(CX), Y10, Y9
 	VFMADD213PS Y15, Y10, Y9
 	VMULPS      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
 	VMULPS      Y11, Y8, Y8
 	VFMADD231PS (R8), Y9, Y0
 	VFMADD231PS (R8)(BX*1), Y9, Y1
@@ -1293,10 +2287,10 @@ resume66:
 	ADDQ        $+32, R8
 	ADDQ        $+32, DX
 	SUBQ        $+1, R9
-	JG          loop68
-	JMP         done67
+	JG          loop116
+	JMP         done115
 
-own65:
+own113:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1306,10 +2300,9 @@ own65:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R8)(BX*1), Y14, Y0
 	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume66
+	JMP          resume114
 
-done67:
-done60:
+done115:
 	MOVQ         712(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -1375,1007 +2368,10 @@ done60:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 712(SP)
 	SUBQ         $+1, 720(SP)
-	JG           loop58
-	ADDQ         $+8, 688(SP)
-	SUBQ         $+1, 696(SP)
-	JG           loop57
+	CMPQ         720(SP), $+1
+	JGE          loop111
 
-done42:
-	JMP done9
-
-case12:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case70
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case71
-	JMP  done69
-
-case70:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 728(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 736(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 744(SP)
-
-loop72:
-	MOVQ         728(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 728(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 752(SP)
-	MOVQ         736(SP), DX
-	MOVQ         DX, 760(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 768(SP)
-
-loop73:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         768(SP), $+1
-	JG           else74
-	CMPQ         744(SP), $+1
-	JE           else74
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         752(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop79:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own76
-
-resume77:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPS       Y11, Y6, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPS       352(CX), Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPS       288(CX), Y5, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPS       224(CX), Y6, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPS       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPS      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPS       (R9), Y4, Y7
-	VMULPS       (R9)(BX*1), Y4, Y8
-	VFMADD231PS  (R9)(BX*2), Y5, Y7
-	VFMADD231PS  (R10), Y5, Y8
-	VFMADD231PS  (R10)(BX*1), Y6, Y7
-	VFMADD231PS  (R10)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop79
-	JMP          done78
-
-own76:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume77
-
-done78:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done75
-
-else74:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop83:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R11
-	TESTL     R11, R11
-	JNE       own80
-
-resume81:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPS       Y11, Y6, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8), Y4, Y7
-	VMULPS       (R8)(BX*1), Y4, Y8
-	VFMADD231PS  (R8)(BX*2), Y5, Y7
-	VFMADD231PS  (R9), Y5, Y8
-	VFMADD231PS  (R9)(BX*1), Y6, Y7
-	VFMADD231PS  (R9)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop83
-	JMP          done82
-
-own80:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume81
-
-done82:
-done75:
-	MOVQ         760(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 752(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 760(SP)
-	SUBQ         $+1, 768(SP)
-	JG           loop73
-	ADDQ         $+8, 736(SP)
-	SUBQ         $+1, 744(SP)
-	JG           loop72
-	JMP          done69
-
-case71:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 776(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 784(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 792(SP)
-
-loop84:
-	MOVQ         776(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 776(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 800(SP)
-	MOVQ         784(SP), DX
-	MOVQ         DX, 808(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 816(SP)
-
-loop85:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         816(SP), $+1
-	JG           else86
-	CMPQ         792(SP), $+1
-	JE           else86
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         800(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop91:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own88
-
-resume89:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPS       352(CX), Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPS       288(CX), Y5, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPS       224(CX), Y6, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPS       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPS      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPS       (R9), Y4, Y7
-	VMULPS       (R9)(BX*1), Y4, Y8
-	VFMADD231PS  (R9)(BX*2), Y5, Y7
-	VFMADD231PS  (R10), Y5, Y8
-	VFMADD231PS  (R10)(BX*1), Y6, Y7
-	VFMADD231PS  (R10)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop91
-	JMP          done90
-
-own88:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume89
-
-done90:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done87
-
-else86:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    800(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop95:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R11
-	TESTL     R11, R11
-	JNE       own92
-
-resume93:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8), Y4, Y7
-	VMULPS       (R8)(BX*1), Y4, Y8
-	VFMADD231PS  (R8)(BX*2), Y5, Y7
-	VFMADD231PS  (R9), Y5, Y8
-	VFMADD231PS  (R9)(BX*1), Y6, Y7
-	VFMADD231PS  (R9)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop95
-	JMP          done94
-
-own92:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume93
-
-done94:
-done87:
-	MOVQ         808(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 800(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 808(SP)
-	SUBQ         $+1, 816(SP)
-	JG           loop85
-	ADDQ         $+8, 784(SP)
-	SUBQ         $+1, 792(SP)
-	JG           loop84
-
-done69:
-	JMP done9
-
-case13:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case97
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case98
-	JMP  done96
-
-case97:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 824(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 832(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 840(SP)
-
-loop99:
-	MOVQ         824(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 824(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 848(SP)
-	MOVQ         832(SP), DX
-	MOVQ         DX, 856(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 864(SP)
-
-loop100:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         864(SP), $+1
-	JG           else101
-	CMPQ         840(SP), $+1
-	JE           else101
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         848(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop106:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R13
-	TESTL     R13, R13
-	JNE       own103
-
-resume104:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPS       Y11, Y6, Y2
-	VMOVUPS      Y12, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R9), Y3, Y0
-	VFMADD231PS  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPS       352(CX), Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPS       288(CX), Y5, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPS       224(CX), Y6, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPS       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPS      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPS       (R9)(BX*2), Y4, Y7
-	VMULPS       (R10), Y4, Y8
-	VFMADD231PS  (R10)(BX*1), Y5, Y7
-	VFMADD231PS  (R10)(BX*2), Y5, Y8
-	VFMADD231PS  (R11), Y6, Y7
-	VFMADD231PS  (R11)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop106
-	JMP          done105
-
-own103:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R9)(BX*1), Y8, Y0
-	VFNMADD231PS (R9), Y8, Y1
-	JMP          resume104
-
-done105:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done102
-
-else101:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    848(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop110:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own107
-
-resume108:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPS       Y11, Y6, Y2
-	VMOVUPS      Y12, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R8), Y3, Y0
-	VFMADD231PS  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8)(BX*2), Y4, Y7
-	VMULPS       (R9), Y4, Y8
-	VFMADD231PS  (R9)(BX*1), Y5, Y7
-	VFMADD231PS  (R9)(BX*2), Y5, Y8
-	VFMADD231PS  (R10), Y6, Y7
-	VFMADD231PS  (R10)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop110
-	JMP          done109
-
-own107:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R8)(BX*1), Y8, Y0
-	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume108
-
-done109:
-done102:
-	MOVQ         856(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 848(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 856(SP)
-	SUBQ         $+1, 864(SP)
-	JG           loop100
-	ADDQ         $+8, 832(SP)
-	SUBQ         $+1, 840(SP)
-	JG           loop99
-	JMP          done96
-
-case98:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 872(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 880(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 888(SP)
-
-loop111:
-	MOVQ         872(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 872(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 896(SP)
-	MOVQ         880(SP), DX
-	MOVQ         DX, 904(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 912(SP)
-
-loop112:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         912(SP), $+1
-	JG           else113
-	CMPQ         888(SP), $+1
-	JE           else113
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         896(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop118:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R13
-	TESTL     R13, R13
-	JNE       own115
-
-resume116:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y12, Y4, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R9), Y3, Y0
-	VFMADD231PS  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPS       352(CX), Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPS       288(CX), Y5, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPS       224(CX), Y6, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPS       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPS      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPS       (R9)(BX*2), Y4, Y7
-	VMULPS       (R10), Y4, Y8
-	VFMADD231PS  (R10)(BX*1), Y5, Y7
-	VFMADD231PS  (R10)(BX*2), Y5, Y8
-	VFMADD231PS  (R11), Y6, Y7
-	VFMADD231PS  (R11)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop118
-	JMP          done117
-
-own115:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R9)(BX*1), Y8, Y0
-	VFNMADD231PS (R9), Y8, Y1
-	JMP          resume116
-
-done117:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done114
-
-else113:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    896(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop122:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own119
-
-resume120:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y12, Y4, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R8), Y3, Y0
-	VFMADD231PS  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8)(BX*2), Y4, Y7
-	VMULPS       (R9), Y4, Y8
-	VFMADD231PS  (R9)(BX*1), Y5, Y7
-	VFMADD231PS  (R9)(BX*2), Y5, Y8
-	VFMADD231PS  (R10), Y6, Y7
-	VFMADD231PS  (R10)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop122
-	JMP          done121
-
-own119:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R8)(BX*1), Y8, Y0
-	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume120
-
-done121:
-done114:
-	MOVQ         904(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 896(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 904(SP)
-	SUBQ         $+1, 912(SP)
-	JG           loop112
-	ADDQ         $+8, 880(SP)
-	SUBQ         $+1, 888(SP)
-	JG           loop111
-
-done96:
-	JMP done9
-
-case14:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case124
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case125
-	JMP  done123
-
-case124:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 920(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 928(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 936(SP)
-
-loop126:
-	MOVQ         920(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 920(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 944(SP)
-	MOVQ         928(SP), DX
-	MOVQ         DX, 952(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 960(SP)
-
-loop127:
+done112:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -2384,10 +2380,8 @@ loop127:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         960(SP), $+1
-	JG           else128
-	CMPQ         936(SP), $+1
-	JE           else128
+	CMPQ         696(SP), $+1
+	JE           else117
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -2403,94 +2397,76 @@ loop127:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         944(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
+	MOVQ         704(SP), R9
 	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop133:
+loop122:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own130
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own119
 
-resume131:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPS       128(CX), Y12, Y8
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9), Y10, Y13
-	VMULPS       (R9)(BX*1), Y10, Y14
-	VFMADD231PS  (R9)(BX*2), Y11, Y13
-	VFMADD231PS  (R10), Y11, Y14
-	VFMADD231PS  (R10)(BX*1), Y12, Y13
-	VFMADD231PS  (R10)(BX*2), Y12, Y14
-	VFMADD231PS  (R9), Y8, Y2
-	VFMADD231PS  (R9)(BX*1), Y8, Y3
-	VFMADD231PS  (R9)(BX*2), Y8, Y4
-	VFMADD231PS  (R10), Y8, Y5
-	VFMADD231PS  (R10)(BX*1), Y8, Y6
-	VFMADD231PS  (R10)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop133
-	JMP          done132
+resume120:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPS      (R9), Y8, Y13
+	VMULPS      (R9)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop122
+	JMP         done121
 
-own130:
+own119:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y2
-	VFNMADD231PS (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y4
-	VFNMADD231PS (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y6
-	VFNMADD231PS (R10)(BX*1), Y14, Y7
-	JMP          resume131
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	JMP          resume120
 
-done132:
+done121:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2500,9 +2476,9 @@ done132:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done129
+	JMP     done118
 
-else128:
+else117:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -2510,84 +2486,66 @@ else128:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    944(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
+	MOVQ    704(SP), R8
 	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop137:
+loop126:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own134
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own123
 
-resume135:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPS       128(CX), Y12, Y8
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8), Y10, Y13
-	VMULPS       (R8)(BX*1), Y10, Y14
-	VFMADD231PS  (R8)(BX*2), Y11, Y13
-	VFMADD231PS  (R9), Y11, Y14
-	VFMADD231PS  (R9)(BX*1), Y12, Y13
-	VFMADD231PS  (R9)(BX*2), Y12, Y14
-	VFMADD231PS  (R8), Y8, Y2
-	VFMADD231PS  (R8)(BX*1), Y8, Y3
-	VFMADD231PS  (R8)(BX*2), Y8, Y4
-	VFMADD231PS  (R9), Y8, Y5
-	VFMADD231PS  (R9)(BX*1), Y8, Y6
-	VFMADD231PS  (R9)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop137
-	JMP          done136
+resume124:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop126
+	JMP         done125
 
-own134:
+own123:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y2
-	VFNMADD231PS (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y4
-	VFNMADD231PS (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y6
-	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume135
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	JMP          resume124
 
-done136:
-done129:
-	MOVQ         952(SP), DX
+done125:
+done118:
+	MOVQ         712(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
 	ADDQ         BX, SI
@@ -2647,27 +2605,21 @@ done129:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 944(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 952(SP)
-	SUBQ         $+1, 960(SP)
-	JG           loop127
-	ADDQ         $+8, 928(SP)
-	SUBQ         $+1, 936(SP)
-	JG           loop126
-	JMP          done123
+	ADDQ         $+8, 688(SP)
+	SUBQ         $+1, 696(SP)
+	JG           loop110
+	JMP          done107
 
-case125:
+case109:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 968(SP)
+	MOVQ DX, 728(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 976(SP)
+	MOVQ DX, 736(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 984(SP)
+	MOVQ DX, 744(SP)
 
-loop138:
-	MOVQ         968(SP), DX
+loop127:
+	MOVQ         728(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
 	VMOVUPS      Y0, 384(CX)
@@ -2675,15 +2627,158 @@ loop138:
 	VMOVUPS      Y0, 320(CX)
 	VBROADCASTSS (DX)(BX*2), Y0
 	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 968(SP)
+	ADDQ         $+4, 728(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 992(SP)
-	MOVQ         976(SP), DX
-	MOVQ         DX, 1000(SP)
+	MOVQ         DX, 752(SP)
+	MOVQ         736(SP), DX
+	MOVQ         DX, 760(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1008(SP)
+	MOVQ         DX, 768(SP)
+	DECQ         768(SP)
+	CMPQ         768(SP), $+1
+	JL           done129
 
-loop139:
+loop128:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop133:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own130
+
+resume131:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     192(CX), Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     128(CX), Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop133
+	JMP         done132
+
+own130:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	JMP          resume131
+
+done132:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 752(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 760(SP)
+	SUBQ         $+1, 768(SP)
+	CMPQ         768(SP), $+1
+	JGE          loop128
+
+done129:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -2692,10 +2787,8 @@ loop139:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         1008(SP), $+1
-	JG           else140
-	CMPQ         984(SP), $+1
-	JE           else140
+	CMPQ         744(SP), $+1
+	JE           else134
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -2711,99 +2804,74 @@ loop139:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         992(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
+	MOVQ         752(SP), R9
 	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop145:
+loop139:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own142
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own136
 
-resume143:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMULPS       Y11, Y8, Y8
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9), Y10, Y13
-	VMULPS       (R9)(BX*1), Y10, Y14
-	VFMADD231PS  (R9)(BX*2), Y11, Y13
-	VFMADD231PS  (R10), Y11, Y14
-	VFMADD231PS  (R10)(BX*1), Y12, Y13
-	VFMADD231PS  (R10)(BX*2), Y12, Y14
-	VFMADD231PS  (R9), Y8, Y2
-	VFMADD231PS  (R9)(BX*1), Y8, Y3
-	VFMADD231PS  (R9)(BX*2), Y8, Y4
-	VFMADD231PS  (R10), Y8, Y5
-	VFMADD231PS  (R10)(BX*1), Y8, Y6
-	VFMADD231PS  (R10)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop145
-	JMP          done144
+resume137:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     192(CX), Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     128(CX), Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPS      (R9), Y8, Y13
+	VMULPS      (R9)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop139
+	JMP         done138
 
-own142:
+own136:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y2
-	VFNMADD231PS (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y4
-	VFNMADD231PS (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y6
-	VFNMADD231PS (R10)(BX*1), Y14, Y7
-	JMP          resume143
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	JMP          resume137
 
-done144:
+done138:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2813,9 +2881,1541 @@ done144:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done141
+	JMP     done135
 
-else140:
+else134:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop143:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own140
+
+resume141:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     192(CX), Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     128(CX), Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop143
+	JMP         done142
+
+own140:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	JMP          resume141
+
+done142:
+done135:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 736(SP)
+	SUBQ         $+1, 744(SP)
+	JG           loop127
+
+done107:
+	JMP done9
+
+case13:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case145
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case146
+	JMP  done144
+
+case145:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 776(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 784(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 792(SP)
+
+loop147:
+	MOVQ         776(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 776(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 800(SP)
+	MOVQ         784(SP), DX
+	MOVQ         DX, 808(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 816(SP)
+	DECQ         816(SP)
+	CMPQ         816(SP), $+1
+	JL           done149
+
+loop148:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    800(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop153:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own150
+
+resume151:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8), Y4, Y7
+	VMULPS       (R8)(BX*1), Y4, Y8
+	VFMADD231PS  (R8)(BX*2), Y5, Y7
+	VFMADD231PS  (R9), Y5, Y8
+	VFMADD231PS  (R9)(BX*1), Y6, Y7
+	VFMADD231PS  (R9)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop153
+	JMP          done152
+
+own150:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume151
+
+done152:
+	MOVQ         808(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 800(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 808(SP)
+	SUBQ         $+1, 816(SP)
+	CMPQ         816(SP), $+1
+	JGE          loop148
+
+done149:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         792(SP), $+1
+	JE           else154
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         800(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop159:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own156
+
+resume157:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9), Y4, Y7
+	VMULPS       (R9)(BX*1), Y4, Y8
+	VFMADD231PS  (R9)(BX*2), Y5, Y7
+	VFMADD231PS  (R10), Y5, Y8
+	VFMADD231PS  (R10)(BX*1), Y6, Y7
+	VFMADD231PS  (R10)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop159
+	JMP          done158
+
+own156:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume157
+
+done158:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done155
+
+else154:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    800(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop163:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own160
+
+resume161:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8), Y4, Y7
+	VMULPS       (R8)(BX*1), Y4, Y8
+	VFMADD231PS  (R8)(BX*2), Y5, Y7
+	VFMADD231PS  (R9), Y5, Y8
+	VFMADD231PS  (R9)(BX*1), Y6, Y7
+	VFMADD231PS  (R9)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop163
+	JMP          done162
+
+own160:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume161
+
+done162:
+done155:
+	MOVQ         808(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 784(SP)
+	SUBQ         $+1, 792(SP)
+	JG           loop147
+	JMP          done144
+
+case146:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 824(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 832(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 840(SP)
+
+loop164:
+	MOVQ         824(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 824(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 848(SP)
+	MOVQ         832(SP), DX
+	MOVQ         DX, 856(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 864(SP)
+	DECQ         864(SP)
+	CMPQ         864(SP), $+1
+	JL           done166
+
+loop165:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    848(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop170:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own167
+
+resume168:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8), Y4, Y7
+	VMULPS       (R8)(BX*1), Y4, Y8
+	VFMADD231PS  (R8)(BX*2), Y5, Y7
+	VFMADD231PS  (R9), Y5, Y8
+	VFMADD231PS  (R9)(BX*1), Y6, Y7
+	VFMADD231PS  (R9)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop170
+	JMP          done169
+
+own167:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume168
+
+done169:
+	MOVQ         856(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 848(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 856(SP)
+	SUBQ         $+1, 864(SP)
+	CMPQ         864(SP), $+1
+	JGE          loop165
+
+done166:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         840(SP), $+1
+	JE           else171
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         848(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop176:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own173
+
+resume174:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9), Y4, Y7
+	VMULPS       (R9)(BX*1), Y4, Y8
+	VFMADD231PS  (R9)(BX*2), Y5, Y7
+	VFMADD231PS  (R10), Y5, Y8
+	VFMADD231PS  (R10)(BX*1), Y6, Y7
+	VFMADD231PS  (R10)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop176
+	JMP          done175
+
+own173:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume174
+
+done175:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done172
+
+else171:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    848(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop180:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own177
+
+resume178:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8), Y4, Y7
+	VMULPS       (R8)(BX*1), Y4, Y8
+	VFMADD231PS  (R8)(BX*2), Y5, Y7
+	VFMADD231PS  (R9), Y5, Y8
+	VFMADD231PS  (R9)(BX*1), Y6, Y7
+	VFMADD231PS  (R9)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop180
+	JMP          done179
+
+own177:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume178
+
+done179:
+done172:
+	MOVQ         856(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 832(SP)
+	SUBQ         $+1, 840(SP)
+	JG           loop164
+
+done144:
+	JMP done9
+
+case14:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case182
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case183
+	JMP  done181
+
+case182:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 872(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 880(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 888(SP)
+
+loop184:
+	MOVQ         872(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 872(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 896(SP)
+	MOVQ         880(SP), DX
+	MOVQ         DX, 904(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 912(SP)
+	DECQ         912(SP)
+	CMPQ         912(SP), $+1
+	JL           done186
+
+loop185:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop190:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own187
+
+resume188:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y14, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R8), Y3, Y0
+	VFMADD231PS  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8)(BX*2), Y4, Y7
+	VMULPS       (R9), Y4, Y8
+	VFMADD231PS  (R9)(BX*1), Y5, Y7
+	VFMADD231PS  (R9)(BX*2), Y5, Y8
+	VFMADD231PS  (R10), Y6, Y7
+	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop190
+	JMP          done189
+
+own187:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume188
+
+done189:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 896(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 904(SP)
+	SUBQ         $+1, 912(SP)
+	CMPQ         912(SP), $+1
+	JGE          loop185
+
+done186:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         888(SP), $+1
+	JE           else191
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         896(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop196:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R13
+	TESTL     R13, R13
+	JNE       own193
+
+resume194:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y14, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9)(BX*2), Y4, Y7
+	VMULPS       (R10), Y4, Y8
+	VFMADD231PS  (R10)(BX*1), Y5, Y7
+	VFMADD231PS  (R10)(BX*2), Y5, Y8
+	VFMADD231PS  (R11), Y6, Y7
+	VFMADD231PS  (R11)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop196
+	JMP          done195
+
+own193:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R9)(BX*1), Y8, Y0
+	VFNMADD231PS (R9), Y8, Y1
+	JMP          resume194
+
+done195:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done192
+
+else191:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop200:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own197
+
+resume198:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y14, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PS  Y11, Y4, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R8), Y3, Y0
+	VFMADD231PS  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8)(BX*2), Y4, Y7
+	VMULPS       (R9), Y4, Y8
+	VFMADD231PS  (R9)(BX*1), Y5, Y7
+	VFMADD231PS  (R9)(BX*2), Y5, Y8
+	VFMADD231PS  (R10), Y6, Y7
+	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop200
+	JMP          done199
+
+own197:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume198
+
+done199:
+done192:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 880(SP)
+	SUBQ         $+1, 888(SP)
+	JG           loop184
+	JMP          done181
+
+case183:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 920(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 928(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 936(SP)
+
+loop201:
+	MOVQ         920(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 920(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 944(SP)
+	MOVQ         928(SP), DX
+	MOVQ         DX, 952(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 960(SP)
+	DECQ         960(SP)
+	CMPQ         960(SP), $+1
+	JL           done203
+
+loop202:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    944(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop207:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own204
+
+resume205:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y12, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R8), Y3, Y0
+	VFMADD231PS  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8)(BX*2), Y4, Y7
+	VMULPS       (R9), Y4, Y8
+	VFMADD231PS  (R9)(BX*1), Y5, Y7
+	VFMADD231PS  (R9)(BX*2), Y5, Y8
+	VFMADD231PS  (R10), Y6, Y7
+	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop207
+	JMP          done206
+
+own204:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume205
+
+done206:
+	MOVQ         952(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 944(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 952(SP)
+	SUBQ         $+1, 960(SP)
+	CMPQ         960(SP), $+1
+	JGE          loop202
+
+done203:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         936(SP), $+1
+	JE           else208
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         944(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop213:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R13
+	TESTL     R13, R13
+	JNE       own210
+
+resume211:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y12, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9)(BX*2), Y4, Y7
+	VMULPS       (R10), Y4, Y8
+	VFMADD231PS  (R10)(BX*1), Y5, Y7
+	VFMADD231PS  (R10)(BX*2), Y5, Y8
+	VFMADD231PS  (R11), Y6, Y7
+	VFMADD231PS  (R11)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop213
+	JMP          done212
+
+own210:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R9)(BX*1), Y8, Y0
+	VFNMADD231PS (R9), Y8, Y1
+	JMP          resume211
+
+done212:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done209
+
+else208:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    944(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop217:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own214
+
+resume215:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y12, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPS       Y6, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VFMADD231PS  (R8), Y3, Y0
+	VFMADD231PS  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPS       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8)(BX*2), Y4, Y7
+	VMULPS       (R9), Y4, Y8
+	VFMADD231PS  (R9)(BX*1), Y5, Y7
+	VFMADD231PS  (R9)(BX*2), Y5, Y8
+	VFMADD231PS  (R10), Y6, Y7
+	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop217
+	JMP          done216
+
+own214:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume215
+
+done216:
+done209:
+	MOVQ         952(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 928(SP)
+	SUBQ         $+1, 936(SP)
+	JG           loop201
+
+done181:
+	JMP done9
+
+case15:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case219
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case220
+	JMP  done218
+
+case219:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 968(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 976(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 984(SP)
+
+loop221:
+	MOVQ         968(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 968(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 992(SP)
+	MOVQ         976(SP), DX
+	MOVQ         DX, 1000(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1008(SP)
+	DECQ         1008(SP)
+	CMPQ         1008(SP), $+1
+	JL           done223
+
+loop222:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -2829,23 +4429,23 @@ else140:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop149:
+loop227:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R11
 	TESTL     R11, R11
-	JNE       own146
+	JNE       own224
 
-resume147:
+resume225:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PS  192(CX), Y10, Y9
 	VFMADD213PS  Y15, Y10, Y9
 	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
 	VMULPS       Y11, Y8, Y8
 	VFNMADD132PS 64(CX), Y8, Y9
 	VMULPS       Y12, Y9, Y9
@@ -2882,10 +4482,10 @@ resume147:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop149
-	JMP          done148
+	JG           loop227
+	JMP          done226
 
-own146:
+own224:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -2901,10 +4501,9 @@ own146:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*2), Y14, Y6
 	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume147
+	JMP          resume225
 
-done148:
-done141:
+done226:
 	MOVQ         1000(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -2970,12 +4569,760 @@ done141:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 1000(SP)
 	SUBQ         $+1, 1008(SP)
-	JG           loop139
+	CMPQ         1008(SP), $+1
+	JGE          loop222
+
+done223:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         984(SP), $+1
+	JE           else228
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         992(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop233:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own230
+
+resume231:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9), Y10, Y13
+	VMULPS       (R9)(BX*1), Y10, Y14
+	VFMADD231PS  (R9)(BX*2), Y11, Y13
+	VFMADD231PS  (R10), Y11, Y14
+	VFMADD231PS  (R10)(BX*1), Y12, Y13
+	VFMADD231PS  (R10)(BX*2), Y12, Y14
+	VFMADD231PS  (R9), Y8, Y2
+	VFMADD231PS  (R9)(BX*1), Y8, Y3
+	VFMADD231PS  (R9)(BX*2), Y8, Y4
+	VFMADD231PS  (R10), Y8, Y5
+	VFMADD231PS  (R10)(BX*1), Y8, Y6
+	VFMADD231PS  (R10)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop233
+	JMP          done232
+
+own230:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y2
+	VFNMADD231PS (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y4
+	VFNMADD231PS (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y6
+	VFNMADD231PS (R10)(BX*1), Y14, Y7
+	JMP          resume231
+
+done232:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done229
+
+else228:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    992(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop237:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own234
+
+resume235:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8), Y10, Y13
+	VMULPS       (R8)(BX*1), Y10, Y14
+	VFMADD231PS  (R8)(BX*2), Y11, Y13
+	VFMADD231PS  (R9), Y11, Y14
+	VFMADD231PS  (R9)(BX*1), Y12, Y13
+	VFMADD231PS  (R9)(BX*2), Y12, Y14
+	VFMADD231PS  (R8), Y8, Y2
+	VFMADD231PS  (R8)(BX*1), Y8, Y3
+	VFMADD231PS  (R8)(BX*2), Y8, Y4
+	VFMADD231PS  (R9), Y8, Y5
+	VFMADD231PS  (R9)(BX*1), Y8, Y6
+	VFMADD231PS  (R9)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop237
+	JMP          done236
+
+own234:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y2
+	VFNMADD231PS (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y4
+	VFNMADD231PS (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y6
+	VFNMADD231PS (R9)(BX*1), Y14, Y7
+	JMP          resume235
+
+done236:
+done229:
+	MOVQ         1000(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
 	ADDQ         $+8, 976(SP)
 	SUBQ         $+1, 984(SP)
-	JG           loop138
+	JG           loop221
+	JMP          done218
 
-done123:
+case220:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1016(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1024(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1032(SP)
+
+loop238:
+	MOVQ         1016(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 1016(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1040(SP)
+	MOVQ         1024(SP), DX
+	MOVQ         DX, 1048(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1056(SP)
+	DECQ         1056(SP)
+	CMPQ         1056(SP), $+1
+	JL           done240
+
+loop239:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1040(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop244:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own241
+
+resume242:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8), Y10, Y13
+	VMULPS       (R8)(BX*1), Y10, Y14
+	VFMADD231PS  (R8)(BX*2), Y11, Y13
+	VFMADD231PS  (R9), Y11, Y14
+	VFMADD231PS  (R9)(BX*1), Y12, Y13
+	VFMADD231PS  (R9)(BX*2), Y12, Y14
+	VFMADD231PS  (R8), Y8, Y2
+	VFMADD231PS  (R8)(BX*1), Y8, Y3
+	VFMADD231PS  (R8)(BX*2), Y8, Y4
+	VFMADD231PS  (R9), Y8, Y5
+	VFMADD231PS  (R9)(BX*1), Y8, Y6
+	VFMADD231PS  (R9)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop244
+	JMP          done243
+
+own241:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y2
+	VFNMADD231PS (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y4
+	VFNMADD231PS (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y6
+	VFNMADD231PS (R9)(BX*1), Y14, Y7
+	JMP          resume242
+
+done243:
+	MOVQ         1048(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 1040(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 1048(SP)
+	SUBQ         $+1, 1056(SP)
+	CMPQ         1056(SP), $+1
+	JGE          loop239
+
+done240:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         1032(SP), $+1
+	JE           else245
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1040(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop250:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own247
+
+resume248:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9), Y10, Y13
+	VMULPS       (R9)(BX*1), Y10, Y14
+	VFMADD231PS  (R9)(BX*2), Y11, Y13
+	VFMADD231PS  (R10), Y11, Y14
+	VFMADD231PS  (R10)(BX*1), Y12, Y13
+	VFMADD231PS  (R10)(BX*2), Y12, Y14
+	VFMADD231PS  (R9), Y8, Y2
+	VFMADD231PS  (R9)(BX*1), Y8, Y3
+	VFMADD231PS  (R9)(BX*2), Y8, Y4
+	VFMADD231PS  (R10), Y8, Y5
+	VFMADD231PS  (R10)(BX*1), Y8, Y6
+	VFMADD231PS  (R10)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop250
+	JMP          done249
+
+own247:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y2
+	VFNMADD231PS (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y4
+	VFNMADD231PS (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y6
+	VFNMADD231PS (R10)(BX*1), Y14, Y7
+	JMP          resume248
+
+done249:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done246
+
+else245:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1040(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop254:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own251
+
+resume252:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8), Y10, Y13
+	VMULPS       (R8)(BX*1), Y10, Y14
+	VFMADD231PS  (R8)(BX*2), Y11, Y13
+	VFMADD231PS  (R9), Y11, Y14
+	VFMADD231PS  (R9)(BX*1), Y12, Y13
+	VFMADD231PS  (R9)(BX*2), Y12, Y14
+	VFMADD231PS  (R8), Y8, Y2
+	VFMADD231PS  (R8)(BX*1), Y8, Y3
+	VFMADD231PS  (R8)(BX*2), Y8, Y4
+	VFMADD231PS  (R9), Y8, Y5
+	VFMADD231PS  (R9)(BX*1), Y8, Y6
+	VFMADD231PS  (R9)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop254
+	JMP          done253
+
+own251:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y2
+	VFNMADD231PS (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y4
+	VFNMADD231PS (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y6
+	VFNMADD231PS (R9)(BX*1), Y14, Y7
+	JMP          resume252
+
+done253:
+done246:
+	MOVQ         1048(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 1024(SP)
+	SUBQ         $+1, 1032(SP)
+	JG           loop238
+
+done218:
 done9:
 	VZEROUPPER
 	RET
@@ -3002,7 +5349,7 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func singularSums64(args *quasistaticArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·singularSums64(SB), $1016-8
+TEXT ·singularSums64(SB), $1064-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -3050,15 +5397,12 @@ loop4:
 	VMOVUPS      (DI), Y2
 	VSUBPD       352(CX), Y2, Y5
 	VMULPD       Y5, Y5, Y6
-	VSUBPD       384(CX), Y2, Y2
 	VMOVUPS      (DI)(BX*1), Y3
 	VSUBPD       288(CX), Y3, Y5
 	VFMADD231PD  Y5, Y5, Y6
-	VSUBPD       320(CX), Y3, Y3
 	VMOVUPS      (DI)(BX*2), Y4
 	VSUBPD       224(CX), Y4, Y5
 	VFMADD231PD  Y5, Y5, Y6
-	VSUBPD       256(CX), Y4, Y4
 	VMOVUPS      Y6, (DX)(SI*1)
 	ADDQ         $+32, DI
 	ADDQ         $+32, DX
@@ -3096,15 +5440,12 @@ loop8:
 	VMOVUPS     (R8), Y2
 	VSUBPD      352(CX), Y2, Y5
 	VMULPD      Y5, Y5, Y6
-	VSUBPD      384(CX), Y2, Y2
 	VMOVUPS     (R8)(BX*1), Y3
 	VSUBPD      288(CX), Y3, Y5
 	VFMADD231PD Y5, Y5, Y6
-	VSUBPD      320(CX), Y3, Y3
 	VMOVUPS     (R8)(BX*2), Y4
 	VSUBPD      224(CX), Y4, Y5
 	VFMADD231PD Y5, Y5, Y6
-	VSUBPD      256(CX), Y4, Y4
 	VMOVUPS     Y6, (DX)(SI*1)
 	VMOVUPS     Y7, Y5
 	VDIVPD      (DX)(DI*1), Y5, Y5
@@ -3124,26 +5465,26 @@ loop8:
 	MOVQ        520(SP), BX
 	MOVQ        DX, 520(SP)
 	MOVQ        BX, 512(SP)
-	CMPQ        quasistaticArgs_form+0(AX), $+7
+	CMPQ        quasistaticArgs_form+0(AX), $+1
 	JE          case10
-	CMPQ        quasistaticArgs_form+0(AX), $+5
+	CMPQ        quasistaticArgs_form+0(AX), $+7
 	JE          case11
-	CMPQ        quasistaticArgs_form+0(AX), $+2
+	CMPQ        quasistaticArgs_form+0(AX), $+5
 	JE          case12
-	CMPQ        quasistaticArgs_form+0(AX), $+3
+	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case13
-	CMPQ        quasistaticArgs_form+0(AX), $+6
+	CMPQ        quasistaticArgs_form+0(AX), $+3
 	JE          case14
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case15
 	JMP         done9
 
 case10:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case16
 	CMPQ quasistaticArgs_degree+0(AX), $+4
 	JE   case17
-	JMP  done15
+	JMP  done16
 
-case16:
+case17:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 536(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -3167,155 +5508,19 @@ loop18:
 	MOVQ         DX, 568(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 576(SP)
+	DECQ         576(SP)
+	CMPQ         576(SP), $+1
+	JL           done20
 
 loop19:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         576(SP), $+1
-	JG           else20
-	CMPQ         552(SP), $+1
-	JE           else20
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop25:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R13
-	TESTL     R13, R13
-	JNE       own22
-
-resume23:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPD       128(CX), Y12, Y8
-	VMOVUPS      192(CX), Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R9), Y9, Y0
-	VFMADD231PD  (R9)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9)(BX*2), Y10, Y13
-	VMULPD       (R10), Y10, Y14
-	VFMADD231PD  (R10)(BX*1), Y11, Y13
-	VFMADD231PD  (R10)(BX*2), Y11, Y14
-	VFMADD231PD  (R11), Y12, Y13
-	VFMADD231PD  (R11)(BX*1), Y12, Y14
-	VFMADD231PD  (R9)(BX*2), Y8, Y2
-	VFMADD231PD  (R10), Y8, Y3
-	VFMADD231PD  (R10)(BX*1), Y8, Y4
-	VFMADD231PD  (R10)(BX*2), Y8, Y5
-	VFMADD231PD  (R11), Y8, Y6
-	VFMADD231PD  (R11)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R9), Y8, Y13
-	VFMSUB231PD  (R9)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop25
-	JMP          done24
-
-own22:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y2
-	VFNMADD231PD (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y4
-	VFNMADD231PD (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R11)(BX*1), Y14, Y6
-	VFNMADD231PD (R11), Y14, Y7
-	JMP          resume23
-
-done24:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done21
-
-else20:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -3331,73 +5536,37 @@ else20:
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop29:
+loop24:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R12
 	TESTL     R12, R12
-	JNE       own26
+	JNE       own21
 
-resume27:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPD       128(CX), Y12, Y8
-	VMOVUPS      192(CX), Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R8), Y9, Y0
-	VFMADD231PD  (R8)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8)(BX*2), Y10, Y13
-	VMULPD       (R9), Y10, Y14
-	VFMADD231PD  (R9)(BX*1), Y11, Y13
-	VFMADD231PD  (R9)(BX*2), Y11, Y14
-	VFMADD231PD  (R10), Y12, Y13
-	VFMADD231PD  (R10)(BX*1), Y12, Y14
-	VFMADD231PD  (R8)(BX*2), Y8, Y2
-	VFMADD231PD  (R9), Y8, Y3
-	VFMADD231PD  (R9)(BX*1), Y8, Y4
-	VFMADD231PD  (R9)(BX*2), Y8, Y5
-	VFMADD231PD  (R10), Y8, Y6
-	VFMADD231PD  (R10)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R8), Y8, Y13
-	VFMSUB231PD  (R8)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop29
-	JMP          done28
+resume22:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VFMADD231PD (R8)(BX*2), Y9, Y2
+	VFMADD231PD (R9), Y9, Y3
+	VFMADD231PD (R9)(BX*1), Y9, Y4
+	VFMADD231PD (R9)(BX*2), Y9, Y5
+	VFMADD231PD (R10), Y9, Y6
+	VFMADD231PD (R10)(BX*1), Y9, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop24
+	JMP         done23
 
-own26:
+own21:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -3407,19 +5576,18 @@ own26:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R8)(BX*1), Y14, Y0
 	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R9), Y14, Y2
 	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*2), Y14, Y4
 	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
+	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R10)(BX*1), Y14, Y6
 	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume27
+	JMP          resume22
 
-done28:
-done21:
+done23:
 	MOVQ         568(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -3479,13 +5647,843 @@ done21:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 568(SP)
 	SUBQ         $+1, 576(SP)
-	JG           loop19
-	ADDQ         $+8, 544(SP)
-	SUBQ         $+1, 552(SP)
-	JG           loop18
-	JMP          done15
+	CMPQ         576(SP), $+1
+	JGE          loop19
 
-case17:
+done20:
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+4
+	JE   case26
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+3
+	JE   case27
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+2
+	JE   case28
+	CMPQ quasistaticArgs_lastColumns+0(AX), $+1
+	JE   case29
+	JMP  done25
+
+case26:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         552(SP), $+1
+	JE           else30
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop35:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R13
+	TESTL     R13, R13
+	JNE       own32
+
+resume33:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VFMADD231PD (R9)(BX*2), Y9, Y2
+	VFMADD231PD (R10), Y9, Y3
+	VFMADD231PD (R10)(BX*1), Y9, Y4
+	VFMADD231PD (R10)(BX*2), Y9, Y5
+	VFMADD231PD (R11), Y9, Y6
+	VFMADD231PD (R11)(BX*1), Y9, Y7
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, R11
+	ADDQ        $+32, DX
+	SUBQ        $+1, R12
+	JG          loop35
+	JMP         done34
+
+own32:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y2
+	VFNMADD231PD (R9)(BX*2), Y14, Y3
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y4
+	VFNMADD231PD (R10)(BX*1), Y14, Y5
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R11)(BX*1), Y14, Y6
+	VFNMADD231PD (R11), Y14, Y7
+	JMP          resume33
+
+done34:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done31
+
+else30:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop39:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own36
+
+resume37:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VFMADD231PD (R8)(BX*2), Y9, Y2
+	VFMADD231PD (R9), Y9, Y3
+	VFMADD231PD (R9)(BX*1), Y9, Y4
+	VFMADD231PD (R9)(BX*2), Y9, Y5
+	VFMADD231PD (R10), Y9, Y6
+	VFMADD231PD (R10)(BX*1), Y9, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop39
+	JMP         done38
+
+own36:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y2
+	VFNMADD231PD (R8)(BX*2), Y14, Y3
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y4
+	VFNMADD231PD (R9)(BX*1), Y14, Y5
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*1), Y14, Y6
+	VFNMADD231PD (R10), Y14, Y7
+	JMP          resume37
+
+done38:
+done31:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	JMP          done25
+
+case27:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	CMPQ         552(SP), $+1
+	JE           else40
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y6
+	VMOVUPS      Y6, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y6
+	VMOVUPS      Y6, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y6
+	VMOVUPS      Y6, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y13
+	VMOVUPS      constant3<>+0(SB), Y14
+	VMOVUPS      128(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop45:
+	VMOVUPS   (DX)(SI*1), Y8
+	VPSUBQ    Y14, Y8, Y11
+	VMOVMSKPD Y11, R12
+	TESTL     R12, R12
+	JNE       own42
+
+resume43:
+	VMOVUPS     16128(DX), Y9
+	VMOVUPS     160(CX), Y7
+	VFMADD213PD 192(CX), Y8, Y7
+	VFMADD213PD Y13, Y8, Y7
+	VMULPD      Y9, Y7, Y7
+	VFMADD231PD (R9), Y7, Y0
+	VFMADD231PD (R9)(BX*1), Y7, Y1
+	VFMADD231PD (R9)(BX*2), Y7, Y2
+	VFMADD231PD (R10), Y7, Y3
+	VFMADD231PD (R10)(BX*1), Y7, Y4
+	VFMADD231PD (R10)(BX*2), Y7, Y5
+	VMOVUPS     (R8), Y8
+	VSUBPD      352(CX), Y8, Y11
+	VMULPD      Y11, Y11, Y12
+	VMOVUPS     (R8)(BX*1), Y9
+	VSUBPD      288(CX), Y9, Y11
+	VFMADD231PD Y11, Y11, Y12
+	VMOVUPS     (R8)(BX*2), Y10
+	VSUBPD      224(CX), Y10, Y11
+	VFMADD231PD Y11, Y11, Y12
+	VMOVUPS     Y12, (DX)(SI*1)
+	VMOVUPS     Y13, Y11
+	VDIVPD      (DX)(DI*1), Y11, Y11
+	VMOVUPS     Y11, 10752(DX)
+	VSQRTPD     Y11, Y11
+	VMOVUPS     Y11, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop45
+	JMP         done44
+
+own42:
+	VXORPS       Y12, Y12, Y12
+	VPCMPGTQ     Y11, Y12, Y11
+	VANDNPS      10752(DX), Y11, Y12
+	VMOVUPS      Y12, 10752(DX)
+	VANDNPS      16128(DX), Y11, Y12
+	VMOVUPS      Y12, 16128(DX)
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PD  (R9)(BX*1), Y12, Y0
+	VFNMADD231PD (R9), Y12, Y1
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PD  (R10), Y12, Y2
+	VFNMADD231PD (R9)(BX*2), Y12, Y3
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PD  (R10)(BX*2), Y12, Y4
+	VFNMADD231PD (R10)(BX*1), Y12, Y5
+	JMP          resume43
+
+done44:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done41
+
+else40:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y13
+	VMOVUPS constant3<>+0(SB), Y14
+	VMOVUPS 128(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop49:
+	VMOVUPS   (DX)(SI*1), Y8
+	VPSUBQ    Y14, Y8, Y11
+	VMOVMSKPD Y11, R11
+	TESTL     R11, R11
+	JNE       own46
+
+resume47:
+	VMOVUPS     16128(DX), Y9
+	VMOVUPS     160(CX), Y7
+	VFMADD213PD 192(CX), Y8, Y7
+	VFMADD213PD Y13, Y8, Y7
+	VMULPD      Y9, Y7, Y7
+	VFMADD231PD (R8), Y7, Y0
+	VFMADD231PD (R8)(BX*1), Y7, Y1
+	VFMADD231PD (R8)(BX*2), Y7, Y2
+	VFMADD231PD (R9), Y7, Y3
+	VFMADD231PD (R9)(BX*1), Y7, Y4
+	VFMADD231PD (R9)(BX*2), Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop49
+	JMP         done48
+
+own46:
+	VXORPS       Y12, Y12, Y12
+	VPCMPGTQ     Y11, Y12, Y11
+	VANDNPS      10752(DX), Y11, Y12
+	VMOVUPS      Y12, 10752(DX)
+	VANDNPS      16128(DX), Y11, Y12
+	VMOVUPS      Y12, 16128(DX)
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PD  (R8)(BX*1), Y12, Y0
+	VFNMADD231PD (R8), Y12, Y1
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PD  (R9), Y12, Y2
+	VFNMADD231PD (R8)(BX*2), Y12, Y3
+	VANDPS       32(CX), Y11, Y12
+	VFMADD231PD  (R9)(BX*2), Y12, Y4
+	VFNMADD231PD (R9)(BX*1), Y12, Y5
+	JMP          resume47
+
+done48:
+done41:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	VUNPCKLPD    Y1, Y0, Y6
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y6, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y6
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y6, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	JMP          done25
+
+case28:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	CMPQ         552(SP), $+1
+	JE           else50
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y4
+	VMOVUPS      Y4, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y4
+	VMOVUPS      Y4, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y4
+	VMOVUPS      Y4, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      128(CX), Y13
+	VMOVUPS      192(CX), Y14
+	VMOVUPS      96(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop55:
+	VMOVUPS   (DX)(SI*1), Y6
+	VPSUBQ    Y12, Y6, Y9
+	VMOVMSKPD Y9, R12
+	TESTL     R12, R12
+	JNE       own52
+
+resume53:
+	VMOVUPS     16128(DX), Y7
+	VMOVUPS     160(CX), Y5
+	VFMADD213PD Y14, Y6, Y5
+	VFMADD213PD Y11, Y6, Y5
+	VMULPD      Y7, Y5, Y5
+	VFMADD231PD (R9), Y5, Y0
+	VFMADD231PD (R9)(BX*1), Y5, Y1
+	VFMADD231PD (R9)(BX*2), Y5, Y2
+	VFMADD231PD (R10), Y5, Y3
+	VMOVUPS     (R8), Y6
+	VSUBPD      352(CX), Y6, Y9
+	VMULPD      Y9, Y9, Y10
+	VMOVUPS     (R8)(BX*1), Y7
+	VSUBPD      288(CX), Y7, Y9
+	VFMADD231PD Y9, Y9, Y10
+	VMOVUPS     (R8)(BX*2), Y8
+	VSUBPD      224(CX), Y8, Y9
+	VFMADD231PD Y9, Y9, Y10
+	VMOVUPS     Y10, (DX)(SI*1)
+	VMOVUPS     Y11, Y9
+	VDIVPD      (DX)(DI*1), Y9, Y9
+	VMOVUPS     Y9, 10752(DX)
+	VSQRTPD     Y9, Y9
+	VMOVUPS     Y9, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	ADDQ        $+32, DX
+	SUBQ        $+1, R11
+	JG          loop55
+	JMP         done54
+
+own52:
+	VXORPS       Y10, Y10, Y10
+	VPCMPGTQ     Y9, Y10, Y9
+	VANDNPS      10752(DX), Y9, Y10
+	VMOVUPS      Y10, 10752(DX)
+	VANDNPS      16128(DX), Y9, Y10
+	VMOVUPS      Y10, 16128(DX)
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PD  (R9)(BX*1), Y10, Y0
+	VFNMADD231PD (R9), Y10, Y1
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PD  (R10), Y10, Y2
+	VFNMADD231PD (R9)(BX*2), Y10, Y3
+	JMP          resume53
+
+done54:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done51
+
+else50:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y11
+	VMOVUPS constant3<>+0(SB), Y12
+	VMOVUPS 128(CX), Y13
+	VMOVUPS 192(CX), Y14
+	VMOVUPS 96(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop59:
+	VMOVUPS   (DX)(SI*1), Y6
+	VPSUBQ    Y12, Y6, Y9
+	VMOVMSKPD Y9, R11
+	TESTL     R11, R11
+	JNE       own56
+
+resume57:
+	VMOVUPS     16128(DX), Y7
+	VMOVUPS     160(CX), Y5
+	VFMADD213PD Y14, Y6, Y5
+	VFMADD213PD Y11, Y6, Y5
+	VMULPD      Y7, Y5, Y5
+	VFMADD231PD (R8), Y5, Y0
+	VFMADD231PD (R8)(BX*1), Y5, Y1
+	VFMADD231PD (R8)(BX*2), Y5, Y2
+	VFMADD231PD (R9), Y5, Y3
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop59
+	JMP         done58
+
+own56:
+	VXORPS       Y10, Y10, Y10
+	VPCMPGTQ     Y9, Y10, Y9
+	VANDNPS      10752(DX), Y9, Y10
+	VMOVUPS      Y10, 10752(DX)
+	VANDNPS      16128(DX), Y9, Y10
+	VMOVUPS      Y10, 16128(DX)
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PD  (R8)(BX*1), Y10, Y0
+	VFNMADD231PD (R8), Y10, Y1
+	VANDPS       32(CX), Y9, Y10
+	VFMADD231PD  (R9), Y10, Y2
+	VFNMADD231PD (R8)(BX*2), Y10, Y3
+	JMP          resume57
+
+done58:
+done51:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	JMP          done25
+
+case29:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         552(SP), $+1
+	JE           else60
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop65:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own62
+
+resume63:
+	VMOVUPS     16128(DX), Y5
+	VMOVUPS     Y14, Y3
+	VFMADD213PD Y12, Y4, Y3
+	VFMADD213PD Y9, Y4, Y3
+	VMULPD      Y5, Y3, Y3
+	VFMADD231PD (R9), Y3, Y0
+	VFMADD231PD (R9)(BX*1), Y3, Y1
+	VMOVUPS     (R8), Y4
+	VSUBPD      352(CX), Y4, Y7
+	VMULPD      Y7, Y7, Y8
+	VMOVUPS     (R8)(BX*1), Y5
+	VSUBPD      288(CX), Y5, Y7
+	VFMADD231PD Y7, Y7, Y8
+	VMOVUPS     (R8)(BX*2), Y6
+	VSUBPD      224(CX), Y6, Y7
+	VFMADD231PD Y7, Y7, Y8
+	VMOVUPS     Y8, (DX)(SI*1)
+	VMOVUPS     Y9, Y7
+	VDIVPD      (DX)(DI*1), Y7, Y7
+	VMOVUPS     Y7, 10752(DX)
+	VSQRTPD     Y7, Y7
+	VMOVUPS     Y7, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop65
+	JMP         done64
+
+own62:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R9)(BX*1), Y8, Y0
+	VFNMADD231PD (R9), Y8, Y1
+	JMP          resume63
+
+done64:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done61
+
+else60:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    560(SP), R8
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop69:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R10
+	TESTL     R10, R10
+	JNE       own66
+
+resume67:
+	VMOVUPS     16128(DX), Y5
+	VMOVUPS     Y14, Y3
+	VFMADD213PD Y12, Y4, Y3
+	VFMADD213PD Y9, Y4, Y3
+	VMULPD      Y5, Y3, Y3
+	VFMADD231PD (R8), Y3, Y0
+	VFMADD231PD (R8)(BX*1), Y3, Y1
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop69
+	JMP         done68
+
+own66:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume67
+
+done68:
+done61:
+	MOVQ         568(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+
+done25:
+	ADDQ $+8, 544(SP)
+	SUBQ $+1, 552(SP)
+	JG   loop18
+
+done16:
+	JMP done9
+
+case11:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case71
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case72
+	JMP  done70
+
+case71:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 584(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -3493,7 +6491,7 @@ case17:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 600(SP)
 
-loop30:
+loop73:
 	MOVQ         584(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -3509,8 +6507,187 @@ loop30:
 	MOVQ         DX, 616(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 624(SP)
+	DECQ         624(SP)
+	CMPQ         624(SP), $+1
+	JL           done75
 
-loop31:
+loop74:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    608(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop79:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own76
+
+resume77:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  (R8), Y9, Y0
+	VFMADD231PD  (R8)(BX*1), Y9, Y1
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8)(BX*2), Y10, Y13
+	VMULPD       (R9), Y10, Y14
+	VFMADD231PD  (R9)(BX*1), Y11, Y13
+	VFMADD231PD  (R9)(BX*2), Y11, Y14
+	VFMADD231PD  (R10), Y12, Y13
+	VFMADD231PD  (R10)(BX*1), Y12, Y14
+	VFMADD231PD  (R8)(BX*2), Y8, Y2
+	VFMADD231PD  (R9), Y8, Y3
+	VFMADD231PD  (R9)(BX*1), Y8, Y4
+	VFMADD231PD  (R9)(BX*2), Y8, Y5
+	VFMADD231PD  (R10), Y8, Y6
+	VFMADD231PD  (R10)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R8), Y8, Y13
+	VFMSUB231PD  (R8)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop79
+	JMP          done78
+
+own76:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y2
+	VFNMADD231PD (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y4
+	VFNMADD231PD (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*1), Y14, Y6
+	VFNMADD231PD (R10), Y14, Y7
+	JMP          resume77
+
+done78:
+	MOVQ         616(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 608(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 616(SP)
+	SUBQ         $+1, 624(SP)
+	CMPQ         624(SP), $+1
+	JGE          loop74
+
+done75:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -3519,10 +6696,8 @@ loop31:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         624(SP), $+1
-	JG           else32
 	CMPQ         600(SP), $+1
-	JE           else32
+	JE           else80
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -3546,23 +6721,23 @@ loop31:
 	VMOVUPS      constant2<>+0(SB), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop37:
+loop85:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R13
 	TESTL     R13, R13
-	JNE       own34
+	JNE       own82
 
-resume35:
+resume83:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFMADD231PD  (R9), Y9, Y0
 	VFMADD231PD  (R9)(BX*1), Y9, Y1
@@ -3623,10 +6798,10 @@ resume35:
 	ADDQ         $+32, R11
 	ADDQ         $+32, DX
 	SUBQ         $+1, R12
-	JG           loop37
-	JMP          done36
+	JG           loop85
+	JMP          done84
 
-own34:
+own82:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -3645,9 +6820,9 @@ own34:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R11)(BX*1), Y14, Y6
 	VFNMADD231PD (R11), Y14, Y7
-	JMP          resume35
+	JMP          resume83
 
-done36:
+done84:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -3657,9 +6832,9 @@ done36:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done33
+	JMP     done81
 
-else32:
+else80:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -3675,23 +6850,23 @@ else32:
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop41:
+loop89:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R12
 	TESTL     R12, R12
-	JNE       own38
+	JNE       own86
 
-resume39:
+resume87:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFMADD231PD  (R8), Y9, Y0
 	VFMADD231PD  (R8)(BX*1), Y9, Y1
@@ -3740,10 +6915,10 @@ resume39:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop41
-	JMP          done40
+	JG           loop89
+	JMP          done88
 
-own38:
+own86:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -3762,10 +6937,10 @@ own38:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R10)(BX*1), Y14, Y6
 	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume39
+	JMP          resume87
 
-done40:
-done33:
+done88:
+done81:
 	MOVQ         616(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -3820,27 +6995,12 @@ done33:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 608(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 616(SP)
-	SUBQ         $+1, 624(SP)
-	JG           loop31
 	ADDQ         $+8, 592(SP)
 	SUBQ         $+1, 600(SP)
-	JG           loop30
+	JG           loop73
+	JMP          done70
 
-done15:
-	JMP done9
-
-case11:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case43
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case44
-	JMP  done42
-
-case43:
+case72:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 632(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -3848,7 +7008,7 @@ case43:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 648(SP)
 
-loop45:
+loop90:
 	MOVQ         632(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -3864,114 +7024,19 @@ loop45:
 	MOVQ         DX, 664(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 672(SP)
-
-loop46:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
+	DECQ         672(SP)
 	CMPQ         672(SP), $+1
-	JG           else47
-	CMPQ         648(SP), $+1
-	JE           else47
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         656(SP), R9
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	JL           done92
 
-loop52:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own49
-
-resume50:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VADDPD      128(CX), Y12, Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R9), Y9, Y0
-	VFMADD231PD (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPD      352(CX), Y10, Y13
-	VMULPD      Y13, Y13, Y14
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPD      288(CX), Y11, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPD      224(CX), Y12, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPD      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPD     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPD      (R9), Y8, Y13
-	VMULPD      (R9)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop52
-	JMP         done51
-
-own49:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	JMP          resume50
-
-done51:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done48
-
-else47:
+loop91:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -3980,48 +7045,81 @@ else47:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    656(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
 	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop56:
+loop96:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R10
-	TESTL     R10, R10
-	JNE       own53
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own93
 
-resume54:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VADDPD      128(CX), Y12, Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPD      256(CX), Y12, Y12
-	VMULPD      (R8), Y8, Y13
-	VMULPD      (R8)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop56
-	JMP         done55
+resume94:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      192(CX), Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  (R8), Y9, Y0
+	VFMADD231PD  (R8)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8)(BX*2), Y10, Y13
+	VMULPD       (R9), Y10, Y14
+	VFMADD231PD  (R9)(BX*1), Y11, Y13
+	VFMADD231PD  (R9)(BX*2), Y11, Y14
+	VFMADD231PD  (R10), Y12, Y13
+	VFMADD231PD  (R10)(BX*1), Y12, Y14
+	VFMADD231PD  (R8)(BX*2), Y8, Y2
+	VFMADD231PD  (R9), Y8, Y3
+	VFMADD231PD  (R9)(BX*1), Y8, Y4
+	VFMADD231PD  (R9)(BX*2), Y8, Y5
+	VFMADD231PD  (R10), Y8, Y6
+	VFMADD231PD  (R10)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R8), Y8, Y13
+	VFMSUB231PD  (R8)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop96
+	JMP          done95
 
-own53:
+own93:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -4031,10 +7129,18 @@ own53:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R8)(BX*1), Y14, Y0
 	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume54
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y2
+	VFNMADD231PD (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y4
+	VFNMADD231PD (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*1), Y14, Y6
+	VFNMADD231PD (R10), Y14, Y7
+	JMP          resume94
 
-done55:
-done48:
+done95:
 	MOVQ         664(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -4089,43 +7195,15 @@ done48:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ         DX, 656(SP)
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 664(SP)
 	SUBQ         $+1, 672(SP)
-	JG           loop46
-	ADDQ         $+8, 640(SP)
-	SUBQ         $+1, 648(SP)
-	JG           loop45
-	JMP          done42
+	CMPQ         672(SP), $+1
+	JGE          loop91
 
-case44:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 680(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 688(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 696(SP)
-
-loop57:
-	MOVQ         680(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 680(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 704(SP)
-	MOVQ         688(SP), DX
-	MOVQ         DX, 712(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 720(SP)
-
-loop58:
+done92:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -4134,10 +7212,8 @@ loop58:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         720(SP), $+1
-	JG           else59
-	CMPQ         696(SP), $+1
-	JE           else59
+	CMPQ         648(SP), $+1
+	JE           else97
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -4153,64 +7229,94 @@ loop58:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         704(SP), R9
+	MOVQ         656(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
 	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop64:
+loop102:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own61
+	VMOVMSKPD Y13, R13
+	TESTL     R13, R13
+	JNE       own99
 
-resume62:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VADDPD      Y12, Y8, Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R9), Y9, Y0
-	VFMADD231PD (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPD      352(CX), Y10, Y13
-	VMULPD      Y13, Y13, Y14
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPD      288(CX), Y11, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPD      224(CX), Y12, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPD      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPD     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPD      (R9), Y8, Y13
-	VMULPD      (R9)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop64
-	JMP         done63
+resume100:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      192(CX), Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  (R9), Y9, Y0
+	VFMADD231PD  (R9)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9)(BX*2), Y10, Y13
+	VMULPD       (R10), Y10, Y14
+	VFMADD231PD  (R10)(BX*1), Y11, Y13
+	VFMADD231PD  (R10)(BX*2), Y11, Y14
+	VFMADD231PD  (R11), Y12, Y13
+	VFMADD231PD  (R11)(BX*1), Y12, Y14
+	VFMADD231PD  (R9)(BX*2), Y8, Y2
+	VFMADD231PD  (R10), Y8, Y3
+	VFMADD231PD  (R10)(BX*1), Y8, Y4
+	VFMADD231PD  (R10)(BX*2), Y8, Y5
+	VFMADD231PD  (R11), Y8, Y6
+	VFMADD231PD  (R11)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R9), Y8, Y13
+	VFMSUB231PD  (R9)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop102
+	JMP          done101
 
-own61:
+own99:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -4220,9 +7326,18 @@ own61:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*1), Y14, Y0
 	VFNMADD231PD (R9), Y14, Y1
-	JMP          resume62
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y2
+	VFNMADD231PD (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y4
+	VFNMADD231PD (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R11)(BX*1), Y14, Y6
+	VFNMADD231PD (R11), Y14, Y7
+	JMP          resume100
 
-done63:
+done101:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -4232,9 +7347,219 @@ done63:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done60
+	JMP     done98
 
-else59:
+else97:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    656(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop106:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own103
+
+resume104:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      192(CX), Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  (R8), Y9, Y0
+	VFMADD231PD  (R8)(BX*1), Y9, Y1
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8)(BX*2), Y10, Y13
+	VMULPD       (R9), Y10, Y14
+	VFMADD231PD  (R9)(BX*1), Y11, Y13
+	VFMADD231PD  (R9)(BX*2), Y11, Y14
+	VFMADD231PD  (R10), Y12, Y13
+	VFMADD231PD  (R10)(BX*1), Y12, Y14
+	VFMADD231PD  (R8)(BX*2), Y8, Y2
+	VFMADD231PD  (R9), Y8, Y3
+	VFMADD231PD  (R9)(BX*1), Y8, Y4
+	VFMADD231PD  (R9)(BX*2), Y8, Y5
+	VFMADD231PD  (R10), Y8, Y6
+	VFMADD231PD  (R10)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R8), Y8, Y13
+	VFMSUB231PD  (R8)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop106
+	JMP          done105
+
+own103:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y2
+	VFNMADD231PD (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y4
+	VFNMADD231PD (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*1), Y14, Y6
+	VFNMADD231PD (R10), Y14, Y7
+	JMP          resume104
+
+done105:
+done98:
+	MOVQ         664(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 640(SP)
+	SUBQ         $+1, 648(SP)
+	JG           loop90
+
+done70:
+	JMP done9
+
+case12:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case108
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case109
+	JMP  done107
+
+case108:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 680(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 688(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 696(SP)
+
+loop110:
+	MOVQ         680(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 680(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 704(SP)
+	MOVQ         688(SP), DX
+	MOVQ         DX, 712(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 720(SP)
+	DECQ         720(SP)
+	CMPQ         720(SP), $+1
+	JL           done112
+
+loop111:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -4246,23 +7571,23 @@ else59:
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop68:
+loop116:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R10
 	TESTL     R10, R10
-	JNE       own65
+	JNE       own113
 
-resume66:
+resume114:
 	VMOVUPS     16128(DX), Y11
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VADDPD      Y12, Y8, Y8
 	VMOVUPS     160(CX), Y9
 	VFMADD213PD 192(CX), Y10, Y9
 	VFMADD213PD Y15, Y10, Y9
 	VMULPD      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
 	VMULPD      Y11, Y8, Y8
 	VFMADD231PD (R8), Y9, Y0
 	VFMADD231PD (R8)(BX*1), Y9, Y1
@@ -4284,10 +7609,10 @@ resume66:
 	ADDQ        $+32, R8
 	ADDQ        $+32, DX
 	SUBQ        $+1, R9
-	JG          loop68
-	JMP         done67
+	JG          loop116
+	JMP         done115
 
-own65:
+own113:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -4297,10 +7622,9 @@ own65:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R8)(BX*1), Y14, Y0
 	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume66
+	JMP          resume114
 
-done67:
-done60:
+done115:
 	MOVQ         712(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -4360,995 +7684,10 @@ done60:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 712(SP)
 	SUBQ         $+1, 720(SP)
-	JG           loop58
-	ADDQ         $+8, 688(SP)
-	SUBQ         $+1, 696(SP)
-	JG           loop57
+	CMPQ         720(SP), $+1
+	JGE          loop111
 
-done42:
-	JMP done9
-
-case12:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case70
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case71
-	JMP  done69
-
-case70:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 728(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 736(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 744(SP)
-
-loop72:
-	MOVQ         728(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 728(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 752(SP)
-	MOVQ         736(SP), DX
-	MOVQ         DX, 760(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 768(SP)
-
-loop73:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         768(SP), $+1
-	JG           else74
-	CMPQ         744(SP), $+1
-	JE           else74
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         752(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop79:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own76
-
-resume77:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPD       Y11, Y6, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9), Y4, Y7
-	VMULPD       (R9)(BX*1), Y4, Y8
-	VFMADD231PD  (R9)(BX*2), Y5, Y7
-	VFMADD231PD  (R10), Y5, Y8
-	VFMADD231PD  (R10)(BX*1), Y6, Y7
-	VFMADD231PD  (R10)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop79
-	JMP          done78
-
-own76:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume77
-
-done78:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done75
-
-else74:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop83:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own80
-
-resume81:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPD       Y11, Y6, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8), Y4, Y7
-	VMULPD       (R8)(BX*1), Y4, Y8
-	VFMADD231PD  (R8)(BX*2), Y5, Y7
-	VFMADD231PD  (R9), Y5, Y8
-	VFMADD231PD  (R9)(BX*1), Y6, Y7
-	VFMADD231PD  (R9)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop83
-	JMP          done82
-
-own80:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume81
-
-done82:
-done75:
-	MOVQ         760(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 752(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 760(SP)
-	SUBQ         $+1, 768(SP)
-	JG           loop73
-	ADDQ         $+8, 736(SP)
-	SUBQ         $+1, 744(SP)
-	JG           loop72
-	JMP          done69
-
-case71:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 776(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 784(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 792(SP)
-
-loop84:
-	MOVQ         776(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 776(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 800(SP)
-	MOVQ         784(SP), DX
-	MOVQ         DX, 808(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 816(SP)
-
-loop85:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         816(SP), $+1
-	JG           else86
-	CMPQ         792(SP), $+1
-	JE           else86
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         800(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop91:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own88
-
-resume89:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9), Y4, Y7
-	VMULPD       (R9)(BX*1), Y4, Y8
-	VFMADD231PD  (R9)(BX*2), Y5, Y7
-	VFMADD231PD  (R10), Y5, Y8
-	VFMADD231PD  (R10)(BX*1), Y6, Y7
-	VFMADD231PD  (R10)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop91
-	JMP          done90
-
-own88:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume89
-
-done90:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done87
-
-else86:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    800(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop95:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own92
-
-resume93:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8), Y4, Y7
-	VMULPD       (R8)(BX*1), Y4, Y8
-	VFMADD231PD  (R8)(BX*2), Y5, Y7
-	VFMADD231PD  (R9), Y5, Y8
-	VFMADD231PD  (R9)(BX*1), Y6, Y7
-	VFMADD231PD  (R9)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop95
-	JMP          done94
-
-own92:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume93
-
-done94:
-done87:
-	MOVQ         808(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 800(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 808(SP)
-	SUBQ         $+1, 816(SP)
-	JG           loop85
-	ADDQ         $+8, 784(SP)
-	SUBQ         $+1, 792(SP)
-	JG           loop84
-
-done69:
-	JMP done9
-
-case13:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case97
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case98
-	JMP  done96
-
-case97:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 824(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 832(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 840(SP)
-
-loop99:
-	MOVQ         824(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 824(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 848(SP)
-	MOVQ         832(SP), DX
-	MOVQ         DX, 856(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 864(SP)
-
-loop100:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         864(SP), $+1
-	JG           else101
-	CMPQ         840(SP), $+1
-	JE           else101
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         848(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop106:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R13
-	TESTL     R13, R13
-	JNE       own103
-
-resume104:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPD       Y11, Y6, Y2
-	VMOVUPS      Y12, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R9), Y3, Y0
-	VFMADD231PD  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9)(BX*2), Y4, Y7
-	VMULPD       (R10), Y4, Y8
-	VFMADD231PD  (R10)(BX*1), Y5, Y7
-	VFMADD231PD  (R10)(BX*2), Y5, Y8
-	VFMADD231PD  (R11), Y6, Y7
-	VFMADD231PD  (R11)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop106
-	JMP          done105
-
-own103:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R9)(BX*1), Y8, Y0
-	VFNMADD231PD (R9), Y8, Y1
-	JMP          resume104
-
-done105:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done102
-
-else101:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    848(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop110:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own107
-
-resume108:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VADDPD       Y11, Y6, Y2
-	VMOVUPS      Y12, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8)(BX*2), Y4, Y7
-	VMULPD       (R9), Y4, Y8
-	VFMADD231PD  (R9)(BX*1), Y5, Y7
-	VFMADD231PD  (R9)(BX*2), Y5, Y8
-	VFMADD231PD  (R10), Y6, Y7
-	VFMADD231PD  (R10)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop110
-	JMP          done109
-
-own107:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume108
-
-done109:
-done102:
-	MOVQ         856(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 848(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 856(SP)
-	SUBQ         $+1, 864(SP)
-	JG           loop100
-	ADDQ         $+8, 832(SP)
-	SUBQ         $+1, 840(SP)
-	JG           loop99
-	JMP          done96
-
-case98:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 872(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 880(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 888(SP)
-
-loop111:
-	MOVQ         872(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 872(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 896(SP)
-	MOVQ         880(SP), DX
-	MOVQ         DX, 904(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 912(SP)
-
-loop112:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         912(SP), $+1
-	JG           else113
-	CMPQ         888(SP), $+1
-	JE           else113
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         896(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop118:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R13
-	TESTL     R13, R13
-	JNE       own115
-
-resume116:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y12, Y4, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R9), Y3, Y0
-	VFMADD231PD  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9)(BX*2), Y4, Y7
-	VMULPD       (R10), Y4, Y8
-	VFMADD231PD  (R10)(BX*1), Y5, Y7
-	VFMADD231PD  (R10)(BX*2), Y5, Y8
-	VFMADD231PD  (R11), Y6, Y7
-	VFMADD231PD  (R11)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop118
-	JMP          done117
-
-own115:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R9)(BX*1), Y8, Y0
-	VFNMADD231PD (R9), Y8, Y1
-	JMP          resume116
-
-done117:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done114
-
-else113:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    896(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop122:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own119
-
-resume120:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y12, Y4, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8)(BX*2), Y4, Y7
-	VMULPD       (R9), Y4, Y8
-	VFMADD231PD  (R9)(BX*1), Y5, Y7
-	VFMADD231PD  (R9)(BX*2), Y5, Y8
-	VFMADD231PD  (R10), Y6, Y7
-	VFMADD231PD  (R10)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop122
-	JMP          done121
-
-own119:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume120
-
-done121:
-done114:
-	MOVQ         904(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 896(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 904(SP)
-	SUBQ         $+1, 912(SP)
-	JG           loop112
-	ADDQ         $+8, 880(SP)
-	SUBQ         $+1, 888(SP)
-	JG           loop111
-
-done96:
-	JMP done9
-
-case14:
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case124
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case125
-	JMP  done123
-
-case124:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 920(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 928(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 936(SP)
-
-loop126:
-	MOVQ         920(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 920(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 944(SP)
-	MOVQ         928(SP), DX
-	MOVQ         DX, 952(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 960(SP)
-
-loop127:
+done112:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -5357,10 +7696,8 @@ loop127:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         960(SP), $+1
-	JG           else128
-	CMPQ         936(SP), $+1
-	JE           else128
+	CMPQ         696(SP), $+1
+	JE           else117
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -5376,101 +7713,76 @@ loop127:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         944(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
+	MOVQ         704(SP), R9
 	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop133:
+loop122:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own130
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own119
 
-resume131:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPD       128(CX), Y12, Y8
-	VMULPD       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9), Y10, Y13
-	VMULPD       (R9)(BX*1), Y10, Y14
-	VFMADD231PD  (R9)(BX*2), Y11, Y13
-	VFMADD231PD  (R10), Y11, Y14
-	VFMADD231PD  (R10)(BX*1), Y12, Y13
-	VFMADD231PD  (R10)(BX*2), Y12, Y14
-	VFMADD231PD  (R9), Y8, Y2
-	VFMADD231PD  (R9)(BX*1), Y8, Y3
-	VFMADD231PD  (R9)(BX*2), Y8, Y4
-	VFMADD231PD  (R10), Y8, Y5
-	VFMADD231PD  (R10)(BX*1), Y8, Y6
-	VFMADD231PD  (R10)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop133
-	JMP          done132
+resume120:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPD      (R9), Y8, Y13
+	VMULPD      (R9)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop122
+	JMP         done121
 
-own130:
+own119:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y2
-	VFNMADD231PD (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y4
-	VFNMADD231PD (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y6
-	VFNMADD231PD (R10)(BX*1), Y14, Y7
-	JMP          resume131
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	JMP          resume120
 
-done132:
+done121:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -5480,9 +7792,9 @@ done132:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done129
+	JMP     done118
 
-else128:
+else117:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -5490,91 +7802,66 @@ else128:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    944(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
+	MOVQ    704(SP), R8
 	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop137:
+loop126:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own134
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own123
 
-resume135:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VADDPD       128(CX), Y12, Y8
-	VMULPD       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8), Y10, Y13
-	VMULPD       (R8)(BX*1), Y10, Y14
-	VFMADD231PD  (R8)(BX*2), Y11, Y13
-	VFMADD231PD  (R9), Y11, Y14
-	VFMADD231PD  (R9)(BX*1), Y12, Y13
-	VFMADD231PD  (R9)(BX*2), Y12, Y14
-	VFMADD231PD  (R8), Y8, Y2
-	VFMADD231PD  (R8)(BX*1), Y8, Y3
-	VFMADD231PD  (R8)(BX*2), Y8, Y4
-	VFMADD231PD  (R9), Y8, Y5
-	VFMADD231PD  (R9)(BX*1), Y8, Y6
-	VFMADD231PD  (R9)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop137
-	JMP          done136
+resume124:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop126
+	JMP         done125
 
-own134:
+own123:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y2
-	VFNMADD231PD (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y4
-	VFNMADD231PD (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y6
-	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume135
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	JMP          resume124
 
-done136:
-done129:
-	MOVQ         952(SP), DX
+done125:
+done118:
+	MOVQ         712(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
 	ADDQ         BX, SI
@@ -5628,27 +7915,21 @@ done129:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 944(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 952(SP)
-	SUBQ         $+1, 960(SP)
-	JG           loop127
-	ADDQ         $+8, 928(SP)
-	SUBQ         $+1, 936(SP)
-	JG           loop126
-	JMP          done123
+	ADDQ         $+8, 688(SP)
+	SUBQ         $+1, 696(SP)
+	JG           loop110
+	JMP          done107
 
-case125:
+case109:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 968(SP)
+	MOVQ DX, 728(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 976(SP)
+	MOVQ DX, 736(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 984(SP)
+	MOVQ DX, 744(SP)
 
-loop138:
-	MOVQ         968(SP), DX
+loop127:
+	MOVQ         728(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
 	VMOVUPS      Y0, 384(CX)
@@ -5656,15 +7937,152 @@ loop138:
 	VMOVUPS      Y0, 320(CX)
 	VBROADCASTSD (DX)(BX*2), Y0
 	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 968(SP)
+	ADDQ         $+8, 728(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 992(SP)
-	MOVQ         976(SP), DX
-	MOVQ         DX, 1000(SP)
+	MOVQ         DX, 752(SP)
+	MOVQ         736(SP), DX
+	MOVQ         DX, 760(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1008(SP)
+	MOVQ         DX, 768(SP)
+	DECQ         768(SP)
+	CMPQ         768(SP), $+1
+	JL           done129
 
-loop139:
+loop128:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop133:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own130
+
+resume131:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     192(CX), Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     128(CX), Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop133
+	JMP         done132
+
+own130:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	JMP          resume131
+
+done132:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 752(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 760(SP)
+	SUBQ         $+1, 768(SP)
+	CMPQ         768(SP), $+1
+	JGE          loop128
+
+done129:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -5673,10 +8091,8 @@ loop139:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	CMPQ         1008(SP), $+1
-	JG           else140
-	CMPQ         984(SP), $+1
-	JE           else140
+	CMPQ         744(SP), $+1
+	JE           else134
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -5692,106 +8108,74 @@ loop139:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         992(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
+	MOVQ         752(SP), R9
 	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop145:
+loop139:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own142
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own136
 
-resume143:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMULPD       Y11, Y8, Y8
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9), Y10, Y13
-	VMULPD       (R9)(BX*1), Y10, Y14
-	VFMADD231PD  (R9)(BX*2), Y11, Y13
-	VFMADD231PD  (R10), Y11, Y14
-	VFMADD231PD  (R10)(BX*1), Y12, Y13
-	VFMADD231PD  (R10)(BX*2), Y12, Y14
-	VFMADD231PD  (R9), Y8, Y2
-	VFMADD231PD  (R9)(BX*1), Y8, Y3
-	VFMADD231PD  (R9)(BX*2), Y8, Y4
-	VFMADD231PD  (R10), Y8, Y5
-	VFMADD231PD  (R10)(BX*1), Y8, Y6
-	VFMADD231PD  (R10)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop145
-	JMP          done144
+resume137:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     192(CX), Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     128(CX), Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPD      (R9), Y8, Y13
+	VMULPD      (R9)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop139
+	JMP         done138
 
-own142:
+own136:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y2
-	VFNMADD231PD (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y4
-	VFNMADD231PD (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y6
-	VFNMADD231PD (R10)(BX*1), Y14, Y7
-	JMP          resume143
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	JMP          resume137
 
-done144:
+done138:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -5801,9 +8185,1511 @@ done144:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done141
+	JMP     done135
 
-else140:
+else134:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop143:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own140
+
+resume141:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     192(CX), Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     128(CX), Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop143
+	JMP         done142
+
+own140:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	JMP          resume141
+
+done142:
+done135:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 736(SP)
+	SUBQ         $+1, 744(SP)
+	JG           loop127
+
+done107:
+	JMP done9
+
+case13:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case145
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case146
+	JMP  done144
+
+case145:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 776(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 784(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 792(SP)
+
+loop147:
+	MOVQ         776(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 776(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 800(SP)
+	MOVQ         784(SP), DX
+	MOVQ         DX, 808(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 816(SP)
+	DECQ         816(SP)
+	CMPQ         816(SP), $+1
+	JL           done149
+
+loop148:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    800(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop153:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own150
+
+resume151:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop153
+	JMP          done152
+
+own150:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume151
+
+done152:
+	MOVQ         808(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 800(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 808(SP)
+	SUBQ         $+1, 816(SP)
+	CMPQ         816(SP), $+1
+	JGE          loop148
+
+done149:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         792(SP), $+1
+	JE           else154
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         800(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop159:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own156
+
+resume157:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9), Y4, Y7
+	VMULPD       (R9)(BX*1), Y4, Y8
+	VFMADD231PD  (R9)(BX*2), Y5, Y7
+	VFMADD231PD  (R10), Y5, Y8
+	VFMADD231PD  (R10)(BX*1), Y6, Y7
+	VFMADD231PD  (R10)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop159
+	JMP          done158
+
+own156:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume157
+
+done158:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done155
+
+else154:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    800(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop163:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own160
+
+resume161:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop163
+	JMP          done162
+
+own160:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume161
+
+done162:
+done155:
+	MOVQ         808(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 784(SP)
+	SUBQ         $+1, 792(SP)
+	JG           loop147
+	JMP          done144
+
+case146:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 824(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 832(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 840(SP)
+
+loop164:
+	MOVQ         824(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 824(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 848(SP)
+	MOVQ         832(SP), DX
+	MOVQ         DX, 856(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 864(SP)
+	DECQ         864(SP)
+	CMPQ         864(SP), $+1
+	JL           done166
+
+loop165:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    848(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop170:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own167
+
+resume168:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop170
+	JMP          done169
+
+own167:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume168
+
+done169:
+	MOVQ         856(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 848(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 856(SP)
+	SUBQ         $+1, 864(SP)
+	CMPQ         864(SP), $+1
+	JGE          loop165
+
+done166:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         840(SP), $+1
+	JE           else171
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         848(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop176:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own173
+
+resume174:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9), Y4, Y7
+	VMULPD       (R9)(BX*1), Y4, Y8
+	VFMADD231PD  (R9)(BX*2), Y5, Y7
+	VFMADD231PD  (R10), Y5, Y8
+	VFMADD231PD  (R10)(BX*1), Y6, Y7
+	VFMADD231PD  (R10)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop176
+	JMP          done175
+
+own173:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume174
+
+done175:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done172
+
+else171:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    848(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop180:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own177
+
+resume178:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop180
+	JMP          done179
+
+own177:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume178
+
+done179:
+done172:
+	MOVQ         856(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 832(SP)
+	SUBQ         $+1, 840(SP)
+	JG           loop164
+
+done144:
+	JMP done9
+
+case14:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case182
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case183
+	JMP  done181
+
+case182:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 872(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 880(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 888(SP)
+
+loop184:
+	MOVQ         872(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 872(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 896(SP)
+	MOVQ         880(SP), DX
+	MOVQ         DX, 904(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 912(SP)
+	DECQ         912(SP)
+	CMPQ         912(SP), $+1
+	JL           done186
+
+loop185:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop190:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own187
+
+resume188:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y14, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop190
+	JMP          done189
+
+own187:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume188
+
+done189:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 896(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 904(SP)
+	SUBQ         $+1, 912(SP)
+	CMPQ         912(SP), $+1
+	JGE          loop185
+
+done186:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         888(SP), $+1
+	JE           else191
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         896(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      160(CX), Y14
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop196:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R13
+	TESTL     R13, R13
+	JNE       own193
+
+resume194:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y14, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R9), Y3, Y0
+	VFMADD231PD  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9)(BX*2), Y4, Y7
+	VMULPD       (R10), Y4, Y8
+	VFMADD231PD  (R10)(BX*1), Y5, Y7
+	VFMADD231PD  (R10)(BX*2), Y5, Y8
+	VFMADD231PD  (R11), Y6, Y7
+	VFMADD231PD  (R11)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop196
+	JMP          done195
+
+own193:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R9)(BX*1), Y8, Y0
+	VFNMADD231PD (R9), Y8, Y1
+	JMP          resume194
+
+done195:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done192
+
+else191:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 160(CX), Y14
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop200:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own197
+
+resume198:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y14, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop200
+	JMP          done199
+
+own197:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume198
+
+done199:
+done192:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 880(SP)
+	SUBQ         $+1, 888(SP)
+	JG           loop184
+	JMP          done181
+
+case183:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 920(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 928(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 936(SP)
+
+loop201:
+	MOVQ         920(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 920(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 944(SP)
+	MOVQ         928(SP), DX
+	MOVQ         DX, 952(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 960(SP)
+	DECQ         960(SP)
+	CMPQ         960(SP), $+1
+	JL           done203
+
+loop202:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    944(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop207:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own204
+
+resume205:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y12, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop207
+	JMP          done206
+
+own204:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume205
+
+done206:
+	MOVQ         952(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 944(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 952(SP)
+	SUBQ         $+1, 960(SP)
+	CMPQ         960(SP), $+1
+	JGE          loop202
+
+done203:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         936(SP), $+1
+	JE           else208
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         944(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop213:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R13
+	TESTL     R13, R13
+	JNE       own210
+
+resume211:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y12, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R9), Y3, Y0
+	VFMADD231PD  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9)(BX*2), Y4, Y7
+	VMULPD       (R10), Y4, Y8
+	VFMADD231PD  (R10)(BX*1), Y5, Y7
+	VFMADD231PD  (R10)(BX*2), Y5, Y8
+	VFMADD231PD  (R11), Y6, Y7
+	VFMADD231PD  (R11)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop213
+	JMP          done212
+
+own210:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R9)(BX*1), Y8, Y0
+	VFNMADD231PD (R9), Y8, Y1
+	JMP          resume211
+
+done212:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done209
+
+else208:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    944(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop217:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own214
+
+resume215:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      Y12, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y11, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop217
+	JMP          done216
+
+own214:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume215
+
+done216:
+done209:
+	MOVQ         952(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	ADDQ         $+8, 928(SP)
+	SUBQ         $+1, 936(SP)
+	JG           loop201
+
+done181:
+	JMP done9
+
+case15:
+	CMPQ quasistaticArgs_degree+0(AX), $+4
+	JE   case219
+	CMPQ quasistaticArgs_degree+0(AX), $+2
+	JE   case220
+	JMP  done218
+
+case219:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 968(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 976(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 984(SP)
+
+loop221:
+	MOVQ         968(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 968(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 992(SP)
+	MOVQ         976(SP), DX
+	MOVQ         DX, 1000(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1008(SP)
+	DECQ         1008(SP)
+	CMPQ         1008(SP), $+1
+	JL           done223
+
+loop222:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -5817,23 +9703,23 @@ else140:
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop149:
+loop227:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R11
 	TESTL     R11, R11
-	JNE       own146
+	JNE       own224
 
-resume147:
+resume225:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
 	VMOVUPS      160(CX), Y9
 	VFMADD213PD  192(CX), Y10, Y9
 	VFMADD213PD  Y15, Y10, Y9
 	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
 	VMULPD       Y11, Y8, Y8
 	VFNMADD132PD 64(CX), Y8, Y9
 	VMOVUPS      Y12, 448(CX)
@@ -5877,10 +9763,10 @@ resume147:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop149
-	JMP          done148
+	JG           loop227
+	JMP          done226
 
-own146:
+own224:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -5896,10 +9782,9 @@ own146:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*2), Y14, Y6
 	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume147
+	JMP          resume225
 
-done148:
-done141:
+done226:
 	MOVQ         1000(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -5959,12 +9844,777 @@ done141:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 1000(SP)
 	SUBQ         $+1, 1008(SP)
-	JG           loop139
+	CMPQ         1008(SP), $+1
+	JGE          loop222
+
+done223:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         984(SP), $+1
+	JE           else228
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         992(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop233:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own230
+
+resume231:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9), Y10, Y13
+	VMULPD       (R9)(BX*1), Y10, Y14
+	VFMADD231PD  (R9)(BX*2), Y11, Y13
+	VFMADD231PD  (R10), Y11, Y14
+	VFMADD231PD  (R10)(BX*1), Y12, Y13
+	VFMADD231PD  (R10)(BX*2), Y12, Y14
+	VFMADD231PD  (R9), Y8, Y2
+	VFMADD231PD  (R9)(BX*1), Y8, Y3
+	VFMADD231PD  (R9)(BX*2), Y8, Y4
+	VFMADD231PD  (R10), Y8, Y5
+	VFMADD231PD  (R10)(BX*1), Y8, Y6
+	VFMADD231PD  (R10)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop233
+	JMP          done232
+
+own230:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y2
+	VFNMADD231PD (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y4
+	VFNMADD231PD (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y6
+	VFNMADD231PD (R10)(BX*1), Y14, Y7
+	JMP          resume231
+
+done232:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done229
+
+else228:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    992(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop237:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own234
+
+resume235:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8), Y10, Y13
+	VMULPD       (R8)(BX*1), Y10, Y14
+	VFMADD231PD  (R8)(BX*2), Y11, Y13
+	VFMADD231PD  (R9), Y11, Y14
+	VFMADD231PD  (R9)(BX*1), Y12, Y13
+	VFMADD231PD  (R9)(BX*2), Y12, Y14
+	VFMADD231PD  (R8), Y8, Y2
+	VFMADD231PD  (R8)(BX*1), Y8, Y3
+	VFMADD231PD  (R8)(BX*2), Y8, Y4
+	VFMADD231PD  (R9), Y8, Y5
+	VFMADD231PD  (R9)(BX*1), Y8, Y6
+	VFMADD231PD  (R9)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop237
+	JMP          done236
+
+own234:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y2
+	VFNMADD231PD (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y4
+	VFNMADD231PD (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y6
+	VFNMADD231PD (R9)(BX*1), Y14, Y7
+	JMP          resume235
+
+done236:
+done229:
+	MOVQ         1000(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
 	ADDQ         $+8, 976(SP)
 	SUBQ         $+1, 984(SP)
-	JG           loop138
+	JG           loop221
+	JMP          done218
 
-done123:
+case220:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1016(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1024(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1032(SP)
+
+loop238:
+	MOVQ         1016(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 1016(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1040(SP)
+	MOVQ         1024(SP), DX
+	MOVQ         DX, 1048(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1056(SP)
+	DECQ         1056(SP)
+	CMPQ         1056(SP), $+1
+	JL           done240
+
+loop239:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1040(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop244:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own241
+
+resume242:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8), Y10, Y13
+	VMULPD       (R8)(BX*1), Y10, Y14
+	VFMADD231PD  (R8)(BX*2), Y11, Y13
+	VFMADD231PD  (R9), Y11, Y14
+	VFMADD231PD  (R9)(BX*1), Y12, Y13
+	VFMADD231PD  (R9)(BX*2), Y12, Y14
+	VFMADD231PD  (R8), Y8, Y2
+	VFMADD231PD  (R8)(BX*1), Y8, Y3
+	VFMADD231PD  (R8)(BX*2), Y8, Y4
+	VFMADD231PD  (R9), Y8, Y5
+	VFMADD231PD  (R9)(BX*1), Y8, Y6
+	VFMADD231PD  (R9)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop244
+	JMP          done243
+
+own241:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y2
+	VFNMADD231PD (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y4
+	VFNMADD231PD (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y6
+	VFNMADD231PD (R9)(BX*1), Y14, Y7
+	JMP          resume242
+
+done243:
+	MOVQ         1048(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 1040(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 1048(SP)
+	SUBQ         $+1, 1056(SP)
+	CMPQ         1056(SP), $+1
+	JGE          loop239
+
+done240:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         1032(SP), $+1
+	JE           else245
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1040(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop250:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own247
+
+resume248:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9), Y10, Y13
+	VMULPD       (R9)(BX*1), Y10, Y14
+	VFMADD231PD  (R9)(BX*2), Y11, Y13
+	VFMADD231PD  (R10), Y11, Y14
+	VFMADD231PD  (R10)(BX*1), Y12, Y13
+	VFMADD231PD  (R10)(BX*2), Y12, Y14
+	VFMADD231PD  (R9), Y8, Y2
+	VFMADD231PD  (R9)(BX*1), Y8, Y3
+	VFMADD231PD  (R9)(BX*2), Y8, Y4
+	VFMADD231PD  (R10), Y8, Y5
+	VFMADD231PD  (R10)(BX*1), Y8, Y6
+	VFMADD231PD  (R10)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop250
+	JMP          done249
+
+own247:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y2
+	VFNMADD231PD (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y4
+	VFNMADD231PD (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y6
+	VFNMADD231PD (R10)(BX*1), Y14, Y7
+	JMP          resume248
+
+done249:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done246
+
+else245:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1040(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop254:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own251
+
+resume252:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      128(CX), Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      Y11, Y9
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      Y12, 448(CX)
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8), Y10, Y13
+	VMULPD       (R8)(BX*1), Y10, Y14
+	VFMADD231PD  (R8)(BX*2), Y11, Y13
+	VFMADD231PD  (R9), Y11, Y14
+	VFMADD231PD  (R9)(BX*1), Y12, Y13
+	VFMADD231PD  (R9)(BX*2), Y12, Y14
+	VFMADD231PD  (R8), Y8, Y2
+	VFMADD231PD  (R8)(BX*1), Y8, Y3
+	VFMADD231PD  (R8)(BX*2), Y8, Y4
+	VFMADD231PD  (R9), Y8, Y5
+	VFMADD231PD  (R9)(BX*1), Y8, Y6
+	VFMADD231PD  (R9)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop254
+	JMP          done253
+
+own251:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y2
+	VFNMADD231PD (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y4
+	VFNMADD231PD (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y6
+	VFNMADD231PD (R9)(BX*1), Y14, Y7
+	JMP          resume252
+
+done253:
+done246:
+	MOVQ         1048(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	ADDQ         $+8, 1024(SP)
+	SUBQ         $+1, 1032(SP)
+	JG           loop238
+
+done218:
 done9:
 	VZEROUPPER
 	RET

@@ -151,6 +151,11 @@ func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach floa
 		}
 		return
 	}
+	if derivatives == 0 && kernels.QuasistaticBatch(k, reach, eps, int(m.RHS)) {
+		w[value] += n
+		w[term] += m.RHS * (0.7*n + 3*sources + 30*targets)
+		return
+	}
 	w[value] += n * [...]float64{1, 1.2, 1.2}[derivatives]
 	if m.Damped {
 		w[value] += n * 0.5

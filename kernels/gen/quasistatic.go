@@ -46,8 +46,12 @@ func singularSums(e *emitter) {
 	s.targetAhead = e.local(e.field("targets"))
 	s.advancePass(nil, false)
 	s.advancePass(nil, true)
-	e.choose(e.field("form"), derivativeForms, func(form int) {
-		e.choose(e.field("degree"), []int{2, 4}, func(degree int) {
+	e.choose(e.field("form"), append([]int{charges}, derivativeForms...), func(form int) {
+		degrees := []int{4, 2}
+		if form == charges {
+			degrees = degrees[:1]
+		}
+		e.choose(e.field("degree"), degrees, func(degree int) {
 			s.form, s.degree = form, degree
 			s.eachTarget()
 		})
@@ -60,11 +64,21 @@ func (s singular) eachTarget() {
 		s.spreadPoint(target, s.here)
 		s.ADDQ(imm(s.size), target)
 		strengths, dst, columns := s.local(s.field("strengths")), s.local(out), s.local(s.field("rhs"))
-		s.repeat(columns, 1, func() {
-			c := &column{strengths, s.zeros(outPlanes(s.form))}
+		in, results := inPlanes(s.form), outPlanes(s.form)
+		if s.form == charges {
+			in, results = batchColumns*in, batchColumns*results
+		}
+		s.DECQ(columns)
+		s.while(columns, 1, func() {
+			c := &column{strengths, in, s.zeros(results)}
+			s.pass(c, false, false)
+			s.addResults(c.sums, dst)
+			s.advanceTimes(in, s.field("sourceStride"), strengths)
+			s.advanceTimes(results, s.field("outStride"), dst)
+		})
+		last := func(in, results int) {
+			c := &column{strengths, in, s.zeros(results)}
 			alone, done := s.newLabel("else"), s.newLabel("done")
-			s.CMPQ(columns, imm(1))
-			s.JG(alone)
 			s.CMPQ(left, imm(1))
 			s.JE(alone)
 			s.advancePass(c, true)
@@ -73,16 +87,23 @@ func (s singular) eachTarget() {
 			s.pass(c, false, false)
 			s.mark(done)
 			s.addResults(c.sums, dst)
-			s.advanceTimes(inPlanes(s.form), s.field("sourceStride"), strengths)
-			s.advanceTimes(len(c.sums), s.field("outStride"), dst)
-		})
+		}
+		if s.form == charges {
+			s.choose(s.field("lastColumns"), downFrom(batchColumns), func(n int) { last(2*n, 2*n) })
+		} else {
+			last(in, results)
+		}
 		s.ADDQ(imm(8), out)
 	})
 }
 
-// column is the strengths of one right-hand side, and its sums.
+// batchColumns is the most right-hand sides of plain charges in one pass.
+const batchColumns = 4
+
+// column is the strengths of one pass, and its sums.
 type column struct {
 	strengths mem
+	planes    int
 	sums      []vec
 }
 
@@ -110,7 +131,7 @@ func (s singular) pass(c *column, roots, squares bool) {
 	var planes []mem
 	if c != nil {
 		var more []gp
-		planes, more = s.strided(s.copyOf(c.strengths), stride, inPlanes(s.form))
+		planes, more = s.strided(s.copyOf(c.strengths), stride, c.planes)
 		bases = append(bases, more...)
 	}
 	own, resume, done := s.newLabel("own"), s.newLabel("resume"), s.newLabel("done")
@@ -130,13 +151,16 @@ func (s singular) pass(c *column, roots, squares bool) {
 				s.mark(resume)
 				s.radial(item, planes, c.sums, a, b, d)
 			}
-			for axis, m := range sources {
-				s.move(m, d[axis])
+			derivatives := c != nil && s.form != charges
+			for axis := 0; axis < 3 && (squares || derivatives); axis++ {
+				s.move(sources[axis], d[axis])
 				if squares {
 					s.sub(s.ahead[axis], d[axis], w[0])
 					s.accumulate(w[0], w[0], w[1], axis > 0)
 				}
-				s.sub(s.here[axis], d[axis], d[axis])
+				if derivatives {
+					s.sub(s.here[axis], d[axis], d[axis])
+				}
 			}
 			if squares {
 				s.move(w[1], square)
@@ -148,7 +172,7 @@ func (s singular) pass(c *column, roots, squares bool) {
 				s.sqrt(w[0], w[0])
 				s.move(w[0], s.item(item, 0, itemRoot))
 			}
-			if c != nil {
+			if derivatives {
 				s.addItem(planes, c.sums, a, b, d, w)
 			}
 			s.advance(imm(s.width), append(bases, item)...)
@@ -168,20 +192,21 @@ func (s singular) radial(item gp, planes []mem, sums []vec, a, b vec, spare []ve
 	square, root, q := spare[0], spare[1], spare[2]
 	g, both := b, s.form&dipoles != 0 && s.form&gradient != 0
 	s.move(s.item(item, 0, itemRoot), root)
-	s.move(s.item(item, 0, itemTripleInverseSquare), q)
-	if s.degree == 4 {
-		s.horner([]op{s.named["a1"], s.named["a2"]}, []vec{square}, []vec{a})
-		s.add(q, a, a)
-	} else {
-		s.add(s.named["a1"], q, a)
-	}
 	if both && s.degree == 4 || s.form&charges != 0 {
 		s.horner([]op{s.named["three"], s.named["g1"], s.named["g2"]}[:1+s.degree/2], []vec{square}, []vec{g})
 		s.mul(root, g, g)
 	}
-	s.mul(root, a, a)
-	for part := 0; part < 2 && s.form&charges != 0; part++ {
-		s.addMul(planes[part], g, sums[part])
+	potentials := 2 * (s.form & charges)
+	if s.form == charges {
+		potentials = len(sums)
+	} else {
+		s.move(s.item(item, 0, itemTripleInverseSquare), q)
+		s.horner([]op{s.named["a1"], s.named["a2"]}[:s.degree/2], []vec{square}, []vec{a})
+		s.add(q, a, a)
+		s.mul(root, a, a)
+	}
+	for i := range potentials {
+		s.addMul(planes[i], g, sums[i])
 	}
 	if !both {
 		return
@@ -263,7 +288,7 @@ func (s singular) removeOwn(mask, factor vec, item gp, planes []mem, sums []vec)
 	}
 	for c, result := range results {
 		name, kind := "ownDipole", dipoles
-		if c == 0 {
+		if c == 0 || s.form == charges {
 			name, kind = "ownCharge", charges
 		}
 		if s.form&kind != 0 {
