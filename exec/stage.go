@@ -9,7 +9,7 @@ const (
 	// stageSize is the most points that are staged at once.
 	stageSize = 512
 	// stageStride leaves Gather its slack, and keeps the planes in different cache sets.
-	stageStride = stageSize + 3*kernels.Lanes
+	stageStride = stageSize + 3*kernels.Cell
 )
 
 // frame is a local system of coordinates, in the user's units.
@@ -89,7 +89,7 @@ func (s *stage[T]) fillBlock(runs []plan.Span, skip int32) (rest []plan.Span, re
 	b := &s.block
 	b.Sources, b.Strengths, b.SourceStride, b.RHS = s.sources, s.sources[3*stageStride:], stageStride, s.rhs
 	b.NumSources, rest, restSkip = s.takeSources(runs, skip)
-	b.NumSources = (b.NumSources + kernels.Lanes - 1) &^ (kernels.Lanes - 1)
+	b.NumSources = kernels.Padded[T](b.NumSources)
 	return rest, restSkip
 }
 

@@ -20,8 +20,10 @@ func measure(b *testing.B, name string, units int, unit string, call func()) {
 }
 
 func benchBoth(b *testing.B, single, double func(*testing.B)) {
-	b.Run("float32", single)
-	b.Run("float64", double)
+	inEachWidth(func() {
+		b.Run(Name()+"/float32", single)
+		b.Run(Name()+"/float64", double)
+	})
 }
 
 func BenchmarkPairs(b *testing.B) { benchBoth(b, benchPairs[float32], benchPairs[float64]) }
@@ -58,7 +60,7 @@ func benchPairs[T Float](b *testing.B) {
 		{"all", Charges | Dipoles | Gradient, 20, 240, 1, 3, eps},
 	} {
 		block := newBlock[T](newSource(), c.form, c.targets, c.sources, c.rhs)
-		block.K, block.Eps, block.SourceStride = c.k, c.eps, c.sources+3*Lanes
+		block.K, block.Eps, block.SourceStride = c.k, c.eps, block.NumSources+3*Cell
 		block.Sources, block.Strengths = aligned[T](3*block.SourceStride), aligned[T](8*c.rhs*block.SourceStride)
 		measure(b, c.name, c.targets*c.sources, "pair", func() { Pairs(block) })
 	}

@@ -15,7 +15,7 @@ func Butterfly[T Float](dst, src []T, add bool) {
 		n := min(streamValues, len(src)-at)
 		args.dst, args.a = start(dst[at:], n), start(src[at:], n)
 		args.cells, args.add = wholeCells(n), add
-		butterflyVector(&args, sizeOf[T]())
+		butterflyVector(&args, sizeOf[T](), wide)
 	}
 }
 
@@ -43,7 +43,7 @@ func MulAdd[T Float](dst, a, b []T, mix Mix, add bool) {
 		n := min(streamValues, len(b)-at)
 		args.dst, args.a, args.b = start(dst[at:], n), start(a[at:], n), start(b[at:], n)
 		args.cells, args.mix, args.add = wholeCells(n), mix, add
-		mulAddVector(&args, sizeOf[T]())
+		mulAddVector(&args, sizeOf[T](), wide)
 	}
 }
 
@@ -59,7 +59,7 @@ func SumLanes[T Float](re, im []float64, src []T, stride int, scale float64) {
 		n := min(streamValues/Cell, len(re)-i)
 		args.re, args.im, args.src = start(re[i:], n), start(im[i:], n), start(src[i*stride:], (n-1)*stride+Cell)
 		args.stride, args.cells, args.scale = stride*sizeOf[T](), n, scale
-		sumLanesVector(&args, sizeOf[T]())
+		sumLanesVector(&args, sizeOf[T](), wide)
 	}
 }
 

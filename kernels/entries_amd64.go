@@ -4,60 +4,102 @@
 
 package kernels
 
-const vectorBytes = 32
+//go:noescape
+func gemm32Wide(args *gemmArgs)
 
 //go:noescape
 func gemm32(args *gemmArgs)
 
 //go:noescape
+func gemm64Wide(args *gemmArgs)
+
+//go:noescape
 func gemm64(args *gemmArgs)
 
-func gemmVector(args *gemmArgs, size int) {
-	if size == 4 {
+func gemmVector(args *gemmArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		gemm32Wide(args)
+	case size == 4:
 		gemm32(args)
-	} else {
+	case wide:
+		gemm64Wide(args)
+	default:
 		gemm64(args)
 	}
 }
 
 //go:noescape
+func laneGemm32Wide(args *gemmArgs)
+
+//go:noescape
 func laneGemm32(args *gemmArgs)
+
+//go:noescape
+func laneGemm64Wide(args *gemmArgs)
 
 //go:noescape
 func laneGemm64(args *gemmArgs)
 
-func laneGemmVector(args *gemmArgs, size int) {
-	if size == 4 {
+func laneGemmVector(args *gemmArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		laneGemm32Wide(args)
+	case size == 4:
 		laneGemm32(args)
-	} else {
+	case wide:
+		laneGemm64Wide(args)
+	default:
 		laneGemm64(args)
 	}
 }
 
 //go:noescape
+func butterfly32Wide(args *cellArgs)
+
+//go:noescape
 func butterfly32(args *cellArgs)
+
+//go:noescape
+func butterfly64Wide(args *cellArgs)
 
 //go:noescape
 func butterfly64(args *cellArgs)
 
-func butterflyVector(args *cellArgs, size int) {
-	if size == 4 {
+func butterflyVector(args *cellArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		butterfly32Wide(args)
+	case size == 4:
 		butterfly32(args)
-	} else {
+	case wide:
+		butterfly64Wide(args)
+	default:
 		butterfly64(args)
 	}
 }
 
 //go:noescape
+func mulAdd32Wide(args *cellArgs)
+
+//go:noescape
 func mulAdd32(args *cellArgs)
+
+//go:noescape
+func mulAdd64Wide(args *cellArgs)
 
 //go:noescape
 func mulAdd64(args *cellArgs)
 
-func mulAddVector(args *cellArgs, size int) {
-	if size == 4 {
+func mulAddVector(args *cellArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		mulAdd32Wide(args)
+	case size == 4:
 		mulAdd32(args)
-	} else {
+	case wide:
+		mulAdd64Wide(args)
+	default:
 		mulAdd64(args)
 	}
 }
@@ -66,26 +108,45 @@ func mulAddVector(args *cellArgs, size int) {
 func sumLanes32(args *sumArgs)
 
 //go:noescape
+func sumLanes64Wide(args *sumArgs)
+
+//go:noescape
 func sumLanes64(args *sumArgs)
 
-func sumLanesVector(args *sumArgs, size int) {
-	if size == 4 {
+func sumLanesVector(args *sumArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
 		sumLanes32(args)
-	} else {
+	case size == 4:
+		sumLanes32(args)
+	case wide:
+		sumLanes64Wide(args)
+	default:
 		sumLanes64(args)
 	}
 }
 
 //go:noescape
+func diagonal32Wide(args *diagonalArgs)
+
+//go:noescape
 func diagonal32(args *diagonalArgs)
+
+//go:noescape
+func diagonal64Wide(args *diagonalArgs)
 
 //go:noescape
 func diagonal64(args *diagonalArgs)
 
-func diagonalVector(args *diagonalArgs, size int) {
-	if size == 4 {
+func diagonalVector(args *diagonalArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		diagonal32Wide(args)
+	case size == 4:
 		diagonal32(args)
-	} else {
+	case wide:
+		diagonal64Wide(args)
+	default:
 		diagonal64(args)
 	}
 }
@@ -94,12 +155,20 @@ func diagonalVector(args *diagonalArgs, size int) {
 func pick32(args *pickArgs)
 
 //go:noescape
+func pick64Wide(args *pickArgs)
+
+//go:noescape
 func pick64(args *pickArgs)
 
-func pickVector(args *pickArgs, size int) {
-	if size == 4 {
+func pickVector(args *pickArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
 		pick32(args)
-	} else {
+	case size == 4:
+		pick32(args)
+	case wide:
+		pick64Wide(args)
+	default:
 		pick64(args)
 	}
 }
@@ -108,208 +177,370 @@ func pickVector(args *pickArgs, size int) {
 func place32(args *pickArgs)
 
 //go:noescape
+func place64Wide(args *pickArgs)
+
+//go:noescape
 func place64(args *pickArgs)
 
-func placeVector(args *pickArgs, size int) {
-	if size == 4 {
+func placeVector(args *pickArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
 		place32(args)
-	} else {
+	case size == 4:
+		place32(args)
+	case wide:
+		place64Wide(args)
+	default:
 		place64(args)
 	}
 }
 
 //go:noescape
+func waves32Wide(args *waveArgs)
+
+//go:noescape
 func waves32(args *waveArgs)
+
+//go:noescape
+func waves64Wide(args *waveArgs)
 
 //go:noescape
 func waves64(args *waveArgs)
 
-func wavesVector(args *waveArgs, size int) {
-	if size == 4 {
+func wavesVector(args *waveArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		waves32Wide(args)
+	case size == 4:
 		waves32(args)
-	} else {
+	case wide:
+		waves64Wide(args)
+	default:
 		waves64(args)
 	}
 }
 
 //go:noescape
+func gather32Wide(args *gatherArgs)
+
+//go:noescape
 func gather32(args *gatherArgs)
+
+//go:noescape
+func gather64Wide(args *gatherArgs)
 
 //go:noescape
 func gather64(args *gatherArgs)
 
-func gatherVector(args *gatherArgs, size int) {
-	if size == 4 {
+func gatherVector(args *gatherArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		gather32Wide(args)
+	case size == 4:
 		gather32(args)
-	} else {
+	case wide:
+		gather64Wide(args)
+	default:
 		gather64(args)
 	}
 }
 
 //go:noescape
+func distances32Wide(args *pairArgs)
+
+//go:noescape
 func distances32(args *pairArgs)
+
+//go:noescape
+func distances64Wide(args *pairArgs)
 
 //go:noescape
 func distances64(args *pairArgs)
 
-func distancesVector(args *pairArgs, size int) {
-	if size == 4 {
+func distancesVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		distances32Wide(args)
+	case size == 4:
 		distances32(args)
-	} else {
+	case wide:
+		distances64Wide(args)
+	default:
 		distances64(args)
 	}
 }
 
 //go:noescape
+func longPotentials32Wide(args *pairArgs)
+
+//go:noescape
 func longPotentials32(args *pairArgs)
+
+//go:noescape
+func longPotentials64Wide(args *pairArgs)
 
 //go:noescape
 func longPotentials64(args *pairArgs)
 
-func longPotentialsVector(args *pairArgs, size int) {
-	if size == 4 {
+func longPotentialsVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		longPotentials32Wide(args)
+	case size == 4:
 		longPotentials32(args)
-	} else {
+	case wide:
+		longPotentials64Wide(args)
+	default:
 		longPotentials64(args)
 	}
 }
 
 //go:noescape
+func shortPotentials32Wide(args *pairArgs)
+
+//go:noescape
 func shortPotentials32(args *pairArgs)
+
+//go:noescape
+func shortPotentials64Wide(args *pairArgs)
 
 //go:noescape
 func shortPotentials64(args *pairArgs)
 
-func shortPotentialsVector(args *pairArgs, size int) {
-	if size == 4 {
+func shortPotentialsVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		shortPotentials32Wide(args)
+	case size == 4:
 		shortPotentials32(args)
-	} else {
+	case wide:
+		shortPotentials64Wide(args)
+	default:
 		shortPotentials64(args)
 	}
 }
 
 //go:noescape
+func longValues32Wide(args *pairArgs)
+
+//go:noescape
 func longValues32(args *pairArgs)
+
+//go:noescape
+func longValues64Wide(args *pairArgs)
 
 //go:noescape
 func longValues64(args *pairArgs)
 
-func longValuesVector(args *pairArgs, size int) {
-	if size == 4 {
+func longValuesVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		longValues32Wide(args)
+	case size == 4:
 		longValues32(args)
-	} else {
+	case wide:
+		longValues64Wide(args)
+	default:
 		longValues64(args)
 	}
 }
 
 //go:noescape
+func shortValues32Wide(args *pairArgs)
+
+//go:noescape
 func shortValues32(args *pairArgs)
+
+//go:noescape
+func shortValues64Wide(args *pairArgs)
 
 //go:noescape
 func shortValues64(args *pairArgs)
 
-func shortValuesVector(args *pairArgs, size int) {
-	if size == 4 {
+func shortValuesVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		shortValues32Wide(args)
+	case size == 4:
 		shortValues32(args)
-	} else {
+	case wide:
+		shortValues64Wide(args)
+	default:
 		shortValues64(args)
 	}
 }
 
 //go:noescape
+func dampValues32Wide(args *pairArgs)
+
+//go:noescape
 func dampValues32(args *pairArgs)
+
+//go:noescape
+func dampValues64Wide(args *pairArgs)
 
 //go:noescape
 func dampValues64(args *pairArgs)
 
-func dampValuesVector(args *pairArgs, size int) {
-	if size == 4 {
+func dampValuesVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		dampValues32Wide(args)
+	case size == 4:
 		dampValues32(args)
-	} else {
+	case wide:
+		dampValues64Wide(args)
+	default:
 		dampValues64(args)
 	}
 }
 
 //go:noescape
+func chargeSums32Wide(args *pairArgs)
+
+//go:noescape
 func chargeSums32(args *pairArgs)
+
+//go:noescape
+func chargeSums64Wide(args *pairArgs)
 
 //go:noescape
 func chargeSums64(args *pairArgs)
 
-func chargeSumsVector(args *pairArgs, size int) {
-	if size == 4 {
+func chargeSumsVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		chargeSums32Wide(args)
+	case size == 4:
 		chargeSums32(args)
-	} else {
+	case wide:
+		chargeSums64Wide(args)
+	default:
 		chargeSums64(args)
 	}
 }
 
 //go:noescape
+func derivativeSums32Wide(args *pairArgs)
+
+//go:noescape
 func derivativeSums32(args *pairArgs)
+
+//go:noescape
+func derivativeSums64Wide(args *pairArgs)
 
 //go:noescape
 func derivativeSums64(args *pairArgs)
 
-func derivativeSumsVector(args *pairArgs, size int) {
-	if size == 4 {
+func derivativeSumsVector(args *pairArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		derivativeSums32Wide(args)
+	case size == 4:
 		derivativeSums32(args)
-	} else {
+	case wide:
+		derivativeSums64Wide(args)
+	default:
 		derivativeSums64(args)
 	}
 }
 
 //go:noescape
+func singularSums32Wide(args *quasistaticArgs)
+
+//go:noescape
 func singularSums32(args *quasistaticArgs)
+
+//go:noescape
+func singularSums64Wide(args *quasistaticArgs)
 
 //go:noescape
 func singularSums64(args *quasistaticArgs)
 
-func singularSumsVector(args *quasistaticArgs, size int) {
-	if size == 4 {
+func singularSumsVector(args *quasistaticArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		singularSums32Wide(args)
+	case size == 4:
 		singularSums32(args)
-	} else {
+	case wide:
+		singularSums64Wide(args)
+	default:
 		singularSums64(args)
 	}
 }
 
 //go:noescape
+func smoothMoments32Wide(args *smoothArgs)
+
+//go:noescape
 func smoothMoments32(args *smoothArgs)
+
+//go:noescape
+func smoothMoments64Wide(args *smoothArgs)
 
 //go:noescape
 func smoothMoments64(args *smoothArgs)
 
-func smoothMomentsVector(args *smoothArgs, size int) {
-	if size == 4 {
+func smoothMomentsVector(args *smoothArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		smoothMoments32Wide(args)
+	case size == 4:
 		smoothMoments32(args)
-	} else {
+	case wide:
+		smoothMoments64Wide(args)
+	default:
 		smoothMoments64(args)
 	}
 }
 
 //go:noescape
+func moments32Wide(args *monomialArgs)
+
+//go:noescape
 func moments32(args *monomialArgs)
+
+//go:noescape
+func moments64Wide(args *monomialArgs)
 
 //go:noescape
 func moments64(args *monomialArgs)
 
-func momentsVector(args *monomialArgs, size int) {
-	if size == 4 {
+func momentsVector(args *monomialArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		moments32Wide(args)
+	case size == 4:
 		moments32(args)
-	} else {
+	case wide:
+		moments64Wide(args)
+	default:
 		moments64(args)
 	}
 }
 
 //go:noescape
+func evaluate32Wide(args *monomialArgs)
+
+//go:noescape
 func evaluate32(args *monomialArgs)
+
+//go:noescape
+func evaluate64Wide(args *monomialArgs)
 
 //go:noescape
 func evaluate64(args *monomialArgs)
 
-func evaluateVector(args *monomialArgs, size int) {
-	if size == 4 {
+func evaluateVector(args *monomialArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		evaluate32Wide(args)
+	case size == 4:
 		evaluate32(args)
-	} else {
+	case wide:
+		evaluate64Wide(args)
+	default:
 		evaluate64(args)
 	}
 }

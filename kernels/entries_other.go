@@ -4,29 +4,27 @@
 
 package kernels
 
-const vectorBytes = 32
-
 // Without assembly, vector is false and these are never called.
 
-func gemmVector(*gemmArgs, int)                {}
-func laneGemmVector(*gemmArgs, int)            {}
-func butterflyVector(*cellArgs, int)           {}
-func mulAddVector(*cellArgs, int)              {}
-func sumLanesVector(*sumArgs, int)             {}
-func diagonalVector(*diagonalArgs, int)        {}
-func pickVector(*pickArgs, int)                {}
-func placeVector(*pickArgs, int)               {}
-func wavesVector(*waveArgs, int)               {}
-func gatherVector(*gatherArgs, int)            {}
-func distancesVector(*pairArgs, int)           {}
-func longPotentialsVector(*pairArgs, int)      {}
-func shortPotentialsVector(*pairArgs, int)     {}
-func longValuesVector(*pairArgs, int)          {}
-func shortValuesVector(*pairArgs, int)         {}
-func dampValuesVector(*pairArgs, int)          {}
-func chargeSumsVector(*pairArgs, int)          {}
-func derivativeSumsVector(*pairArgs, int)      {}
-func singularSumsVector(*quasistaticArgs, int) {}
-func smoothMomentsVector(*smoothArgs, int)     {}
-func momentsVector(*monomialArgs, int)         {}
-func evaluateVector(*monomialArgs, int)        {}
+func gemmVector(*gemmArgs, int, bool)                {}
+func laneGemmVector(*gemmArgs, int, bool)            {}
+func butterflyVector(*cellArgs, int, bool)           {}
+func mulAddVector(*cellArgs, int, bool)              {}
+func sumLanesVector(*sumArgs, int, bool)             {}
+func diagonalVector(*diagonalArgs, int, bool)        {}
+func pickVector(*pickArgs, int, bool)                {}
+func placeVector(*pickArgs, int, bool)               {}
+func wavesVector(*waveArgs, int, bool)               {}
+func gatherVector(*gatherArgs, int, bool)            {}
+func distancesVector(*pairArgs, int, bool)           {}
+func longPotentialsVector(*pairArgs, int, bool)      {}
+func shortPotentialsVector(*pairArgs, int, bool)     {}
+func longValuesVector(*pairArgs, int, bool)          {}
+func shortValuesVector(*pairArgs, int, bool)         {}
+func dampValuesVector(*pairArgs, int, bool)          {}
+func chargeSumsVector(*pairArgs, int, bool)          {}
+func derivativeSumsVector(*pairArgs, int, bool)      {}
+func singularSumsVector(*quasistaticArgs, int, bool) {}
+func smoothMomentsVector(*smoothArgs, int, bool)     {}
+func momentsVector(*monomialArgs, int, bool)         {}
+func evaluateVector(*monomialArgs, int, bool)        {}

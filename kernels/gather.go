@@ -9,10 +9,10 @@ type Run struct{ Lo, Hi int32 }
 type Affine struct{ Shift, Scale, Fill float64 }
 
 // Gather packs runs of several planes. For each plane p below len(maps) it concatenates the mapped values
-// src[p*srcStride+i] of the runs into dst[p*dstStride:] and pads them to a multiple of Lanes. It returns their
+// src[p*srcStride+i] of the runs into dst[p*dstStride:] and pads them as Padded says. It returns their
 // number before padding.
 //
-// It may read a group past the end of a run and write a group past the padding: both slices need that slack.
+// It may read a group past the end of a run and write a Cell past the last value: both slices need that slack.
 func Gather[T Float](dst []T, dstStride int, src []float64, srcStride int, maps []Affine, runs []Run) int {
 	n, end := 0, int32(0)
 	for _, run := range runs {
@@ -25,10 +25,10 @@ func Gather[T Float](dst []T, dstStride int, src []float64, srcStride int, maps 
 	}
 	var args gatherArgs
 	size, last := sizeOf[T](), len(maps)-1
-	args.dst, args.src = start(dst, last*dstStride+n+Lanes), start(src, last*srcStride+int(end)+Lanes)
+	args.dst, args.src = start(dst, last*dstStride+n+Padded[T](1)), start(src, last*srcStride+int(end)+Lanes)
 	args.dstStride, args.srcStride = dstStride*size, srcStride*8
 	args.maps, args.planes, args.runs, args.numRuns = &maps[0], len(maps), &runs[0], len(runs)
-	gatherVector(&args, size)
+	gatherVector(&args, size, wide)
 	return n
 }
 
@@ -50,7 +50,7 @@ func gatherGo[T Float](dst []T, dstStride int, src []float64, srcStride int, map
 				n++
 			}
 		}
-		for i := n; i%Lanes != 0; i++ {
+		for i := n; i < Padded[T](n); i++ {
 			d[i] = T(m.Fill)
 		}
 	}

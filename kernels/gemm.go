@@ -58,9 +58,9 @@ func multiply[T Float](c, a, b *View[T], m, n, k int, add, byLane bool) {
 			args.panels = partsWithin(callProducts, args.panels, args.n*columnCost)
 			args.a, args.c = unsafe.Pointer(&a.Data[i*a.Row]), unsafe.Pointer(&c.Data[i*c.Row+j*c.Col])
 			if byLane {
-				laneGemmVector(&args, size)
+				laneGemmVector(&args, size, wide)
 			} else {
-				gemmVector(&args, size)
+				gemmVector(&args, size, wide && b.Col == Lanes)
 			}
 		}
 	}

@@ -65,7 +65,18 @@ func roundoff[T Float]() float64 {
 	return 0x1p-52
 }
 
+// inEachWidth runs body with each kind of assembly that the processor has.
+func inEachWidth(body func()) {
+	if body(); wide {
+		wide = false
+		defer func() { wide = true }()
+		body()
+	}
+}
+
 func inBothPrecisions(t *testing.T, single, double func(*testing.T)) {
-	t.Run("float32", single)
-	t.Run("float64", double)
+	inEachWidth(func() {
+		t.Run(Name()+"/float32", single)
+		t.Run(Name()+"/float64", double)
+	})
 }

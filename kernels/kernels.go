@@ -14,12 +14,28 @@ const (
 	Version = 7
 )
 
-// Name returns the instruction set in use: "avx2" or "go".
+// Name returns the instruction set in use: "avx512", "avx2" or "go".
 func Name() string {
-	if vector {
+	switch {
+	case wide:
+		return "avx512"
+	case vector:
 		return "avx2"
 	}
 	return "go"
+}
+
+func vectorBytes() int {
+	if wide {
+		return 64
+	}
+	return 32
+}
+
+// Padded rounds a number of sources up to whole groups and whole vectors of this processor. That adds less than a Cell.
+func Padded[T Float](n int) int {
+	step := max(Lanes, vectorBytes()/sizeOf[T]())
+	return (n + step - 1) & -step
 }
 
 const cacheLine = 64

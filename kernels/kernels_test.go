@@ -222,15 +222,15 @@ func testGather[T Float](t *testing.T) {
 			runs[r] = Run{int32(lo), int32(s.between(lo, points))}
 			count += int(runs[r].Hi) - lo
 		}
-		padded := (count + Lanes - 1) / Lanes * Lanes
-		stride := padded + Lanes
+		padded := Padded[T](count)
+		stride := padded + Cell
 		src, dst := input[float64](s, len(maps)*points+Lanes), newOutput[T](s, len(maps)*stride)
 		if n := Gather(dst.got, stride, src, points, maps, runs); n != count {
 			t.Fatalf("trial %d: count is %d, want %d", trial, n, count)
 		}
 		gatherGo(dst.want, stride, src, points, maps, runs)
 		for p := range maps {
-			copy(dst.want[p*stride+padded:][:Lanes], dst.got[p*stride+padded:])
+			copy(dst.want[p*stride+padded:][:Cell], dst.got[p*stride+padded:])
 		}
 		dst.check(t, 0, trial)
 	}

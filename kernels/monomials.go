@@ -27,7 +27,7 @@ type Expansion[T Float] struct {
 }
 
 // MomentScratch is the number of values of scratch memory that Moments needs.
-func MomentScratch(degree int) int { return Cell * (Monomials(degree) + 1) }
+func MomentScratch(degree int) int { return 2 * Cell * (Monomials(degree) + 1) }
 
 // Moments sets the number of each monomial f to the sum of u·f(y) + p·∇f(y) over the sources of a block, or adds
 // that if add is set. The block has at least one source; its targets, kernel and output play no part.
@@ -42,13 +42,13 @@ func Moments[T Float](e *Expansion[T], b *Block[T], scratch []T, add bool) {
 	args := e.arguments(b)
 	args.form &^= int(Gradient)
 	args.sums, args.pointStride = start(scratch, MomentScratch(e.Degree)), b.SourceStride*size
-	most := Lanes * partsWithin(callMonomials, b.NumSources/Lanes, args.monomials)
+	most := Cell * partsWithin(callMonomials, b.NumSources/Cell+1, args.monomials)
 	for q := range b.RHS {
 		args.data = start(e.Data[q*e.Pitch:], e.Pitch)
 		for j := 0; j < b.NumSources; j += most {
 			args.points, args.strengths = unsafe.Pointer(&b.Sources[j]), unsafe.Pointer(&b.Strengths[q*in*b.SourceStride+j])
 			args.numPoints, args.add = min(most, b.NumSources-j), add || j > 0
-			momentsVector(&args, size)
+			momentsVector(&args, size, wide)
 		}
 	}
 }
@@ -65,8 +65,8 @@ func Evaluate[T Float](b *Block[T], e *Expansion[T]) {
 	}
 }
 
-// callMonomials bounds the product of groups of points and monomials in one call of the assembly.
-const callMonomials = 1 << 15
+// callMonomials bounds the product of monomials and sixteens of points in one call of the assembly.
+const callMonomials = 1 << 14
 
 // monomialArgs describes one right-hand side. Strides are in bytes.
 type monomialArgs struct {
@@ -93,13 +93,13 @@ func evaluateAround[T Float](b *Block[T], e *Expansion[T], origin [3]float64, fi
 	args.form &= int(Gradient)
 	args.pointStride, args.outStride, args.scale, args.gradientScale = b.TargetStride*size, b.OutStride*8, b.Scale, b.GradientScale
 	args.originX, args.originY, args.originZ = origin[0], origin[1], origin[2]
-	most := Lanes * partsWithin(callMonomials, b.NumTargets/Lanes+1, args.monomials)
+	most := Cell * partsWithin(callMonomials, b.NumTargets/Cell+1, args.monomials)
 	for q := range n {
 		args.data = start(e.Data[q*e.Pitch:], e.Pitch)
 		for i := 0; i < b.NumTargets; i += most {
 			args.points, args.out = unsafe.Pointer(&b.Targets[i]), unsafe.Pointer(&b.Out[(first+q)*out*b.OutStride+i])
 			args.numPoints = min(most, b.NumTargets-i)
-			evaluateVector(&args, size)
+			evaluateVector(&args, size, wide)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type Block[T Float] struct {
 	// Targets holds the planes x, y and z.
 	Targets                  []T
 	TargetStride, NumTargets int
-	// Sources holds the planes x, y and z. NumSources is a multiple of Lanes; padding has zero strength.
+	// Sources holds the planes x, y and z. NumSources is Padded; padding has zero strength.
 	Sources                  []T
 	SourceStride, NumSources int
 	// Strengths holds planes SourceStride apart. For each right-hand side they are (re, im) of the charge, if the
@@ -74,8 +74,8 @@ func Pairs[T Float](b *Block[T]) {
 // checkSources panics unless the sources and their strengths fit their slices.
 func (b *Block[T]) checkSources() {
 	switch {
-	case b.NumSources%Lanes != 0:
-		panic("kernels: NumSources is not a multiple of Lanes")
+	case b.NumSources != Padded[T](b.NumSources):
+		panic("kernels: NumSources is not padded")
 	case b.Form&(Charges|Dipoles) == 0:
 		panic("kernels: form has no sources")
 	}
@@ -107,9 +107,10 @@ func Short(k complex128, reach, eps float64) bool {
 const (
 	tileTargets = 2
 	planeBytes  = 5<<10 + 256
-	// batchItems leaves slack in each plane, since the assembly looks a few items ahead.
-	batchItems = (planeBytes - 256) / vectorBytes
 )
+
+// batchItems leaves slack in each plane, since the assembly looks a few items ahead.
+func batchItems() int { return (planeBytes - 256) / vectorBytes() }
 
 // roughRootError bounds the relative error in 1/r³ where the float64 assembly does without the divider.
 const roughRootError = 1.5e-9
@@ -159,12 +160,12 @@ func pairsInStages[T Float](b *Block[T]) {
 	}
 	args.form, args.scale, args.gradientScale = int(b.Form), b.Scale*missing, b.GradientScale*missing
 	// Where each value of g is used once it is not stored, and the distances may fill all planes.
-	fused, items := b.Form == Charges && b.RHS == 1 && !args.damped, batchItems
+	fused, items := b.Form == Charges && b.RHS == 1 && !args.damped, batchItems()
 	if fused {
 		items *= 4
 	}
 
-	lanes := vectorBytes / size
+	lanes := vectorBytes() / size
 	most := items / tileTargets * lanes
 	for j, chunks := 0, (b.NumSources+most-1)/most; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
 		args.sources, args.vectors = unsafe.Pointer(&b.Sources[j]), (b.NumSources-j)/lanes/chunks
@@ -172,7 +173,7 @@ func pairsInStages[T Float](b *Block[T]) {
 		for i := 0; i < b.NumTargets; i += batch {
 			args.targets, args.numTargets = unsafe.Pointer(&b.Targets[i]), min(batch, b.NumTargets-i)
 			args.numItems = args.numTargets * args.vectors
-			distancesVector(&args, size)
+			distancesVector(&args, size, wide)
 			if !fused {
 				args.storeValues(short, size)
 			}
@@ -182,14 +183,14 @@ func pairsInStages[T Float](b *Block[T]) {
 				args.out = unsafe.Pointer(&b.Out[q*out*b.OutStride+i])
 				switch {
 				case fused && short:
-					shortPotentialsVector(&args, size)
+					shortPotentialsVector(&args, size, wide)
 				case fused:
-					longPotentialsVector(&args, size)
+					longPotentialsVector(&args, size, wide)
 				case b.Form == Charges:
 					args.rhs = min(2, b.RHS-q)
-					chargeSumsVector(&args, size)
+					chargeSumsVector(&args, size, wide)
 				default:
-					derivativeSumsVector(&args, size)
+					derivativeSumsVector(&args, size, wide)
 				}
 			}
 		}
@@ -198,11 +199,11 @@ func pairsInStages[T Float](b *Block[T]) {
 
 func (a *pairArgs) storeValues(short bool, size int) {
 	if short {
-		shortValuesVector(a, size)
+		shortValuesVector(a, size, wide)
 	} else {
-		longValuesVector(a, size)
+		longValuesVector(a, size, wide)
 	}
 	if a.damped {
-		dampValuesVector(a, size)
+		dampValuesVector(a, size, wide)
 	}
 }

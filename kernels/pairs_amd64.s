@@ -1297,19 +1297,19 @@ case2:
 	VBROADCASTSD 16(BX), Y6
 	VMOVUPS      Y6, 480(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -1321,9 +1321,9 @@ case2:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -1366,9 +1366,9 @@ loop13:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -1394,9 +1394,9 @@ loop13:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -1460,9 +1460,9 @@ loop16:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -1507,19 +1507,19 @@ case3:
 	VBROADCASTSD 24(BX), Y6
 	VMOVUPS      Y6, 448(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -1531,9 +1531,9 @@ case3:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -1577,9 +1577,9 @@ loop19:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -1606,9 +1606,9 @@ loop19:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -1673,9 +1673,9 @@ loop22:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -1722,19 +1722,19 @@ case4:
 	VBROADCASTSD 24(BX), Y6
 	VMOVUPS      Y6, 416(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -1746,9 +1746,9 @@ case4:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -1793,9 +1793,9 @@ loop25:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -1823,9 +1823,9 @@ loop25:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -1891,9 +1891,9 @@ loop28:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -1942,19 +1942,19 @@ case5:
 	VBROADCASTSD 32(BX), Y6
 	VMOVUPS      Y6, 384(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -1966,9 +1966,9 @@ case5:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -2014,9 +2014,9 @@ loop31:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -2045,9 +2045,9 @@ loop31:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -2114,9 +2114,9 @@ loop34:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -2167,19 +2167,19 @@ case6:
 	VBROADCASTSD 32(BX), Y6
 	VMOVUPS      Y6, 352(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -2191,9 +2191,9 @@ case6:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -2240,9 +2240,9 @@ loop37:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -2272,9 +2272,9 @@ loop37:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -2342,9 +2342,9 @@ loop40:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -2397,19 +2397,19 @@ case7:
 	VBROADCASTSD 40(BX), Y6
 	VMOVUPS      Y6, 320(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -2421,9 +2421,9 @@ case7:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -2471,9 +2471,9 @@ loop43:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -2504,9 +2504,9 @@ loop43:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -2575,9 +2575,9 @@ loop46:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -2634,19 +2634,19 @@ case8:
 	VBROADCASTSD 48(BX), Y6
 	VMOVUPS      Y6, 256(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -2658,9 +2658,9 @@ case8:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -2710,9 +2710,9 @@ loop49:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -2745,9 +2745,9 @@ loop49:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -2818,9 +2818,9 @@ loop52:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -2881,19 +2881,19 @@ case9:
 	VBROADCASTSD 56(BX), Y6
 	VMOVUPS      Y6, 192(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -2905,9 +2905,9 @@ case9:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -2959,9 +2959,9 @@ loop55:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -2996,9 +2996,9 @@ loop55:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -3071,9 +3071,9 @@ loop58:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -3138,19 +3138,19 @@ case10:
 	VBROADCASTSD 64(BX), Y6
 	VMOVUPS      Y6, 128(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y0, Y6
@@ -3162,9 +3162,9 @@ case10:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -3218,9 +3218,9 @@ loop61:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VMULPD       Y4, Y4, Y8
@@ -3257,9 +3257,9 @@ loop61:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -3334,9 +3334,9 @@ loop64:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -8523,28 +8523,28 @@ case82:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 608(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -8578,9 +8578,9 @@ loop95:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       Y14, Y4, Y6
@@ -8597,9 +8597,9 @@ loop95:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -8654,9 +8654,9 @@ loop98:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -8700,28 +8700,28 @@ case83:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 544(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -8757,9 +8757,9 @@ loop101:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       Y15, Y4, Y6
@@ -8778,9 +8778,9 @@ loop101:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -8837,9 +8837,9 @@ loop104:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -8885,28 +8885,28 @@ case84:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 512(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -8943,9 +8943,9 @@ loop107:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       608(CX), Y4, Y6
@@ -8965,9 +8965,9 @@ loop107:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -9025,9 +9025,9 @@ loop110:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -9076,28 +9076,28 @@ case85:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 480(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -9135,9 +9135,9 @@ loop113:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       608(CX), Y4, Y6
@@ -9158,9 +9158,9 @@ loop113:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -9219,9 +9219,9 @@ loop116:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -9272,28 +9272,28 @@ case86:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 448(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -9332,9 +9332,9 @@ loop119:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       576(CX), Y4, Y6
@@ -9356,9 +9356,9 @@ loop119:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -9418,9 +9418,9 @@ loop122:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -9474,28 +9474,28 @@ case87:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 416(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -9535,9 +9535,9 @@ loop125:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       576(CX), Y4, Y6
@@ -9560,9 +9560,9 @@ loop125:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -9623,9 +9623,9 @@ loop128:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -9681,28 +9681,28 @@ case88:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 384(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -9743,9 +9743,9 @@ loop131:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       544(CX), Y4, Y6
@@ -9769,9 +9769,9 @@ loop131:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -9833,9 +9833,9 @@ loop134:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -9894,28 +9894,28 @@ case89:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 352(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -9957,9 +9957,9 @@ loop137:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       544(CX), Y4, Y6
@@ -9984,9 +9984,9 @@ loop137:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -10049,9 +10049,9 @@ loop140:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -10115,28 +10115,28 @@ case90:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 288(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -10180,9 +10180,9 @@ loop143:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       512(CX), Y4, Y6
@@ -10209,9 +10209,9 @@ loop143:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -10276,9 +10276,9 @@ loop146:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -10347,28 +10347,28 @@ case91:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 224(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -10414,9 +10414,9 @@ loop149:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       480(CX), Y4, Y6
@@ -10445,9 +10445,9 @@ loop149:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -10514,9 +10514,9 @@ loop152:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -10590,28 +10590,28 @@ case92:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 160(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       (DX), Y13, Y4
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_out+0(AX), BX
@@ -10659,9 +10659,9 @@ loop155:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	VADDPD       448(CX), Y4, Y6
@@ -10692,9 +10692,9 @@ loop155:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      192(DX), Y3
 	ADDQ         $+64, DX
@@ -10763,9 +10763,9 @@ loop158:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      160(DX), Y3
 	ADDQ         $+32, DX
@@ -11372,19 +11372,19 @@ case2:
 	VBROADCASTSD 16(BX), Y6
 	VMOVUPS      Y6, 608(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11398,9 +11398,9 @@ case2:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11429,9 +11429,9 @@ loop11:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -11457,19 +11457,19 @@ case3:
 	VBROADCASTSD 24(BX), Y6
 	VMOVUPS      Y6, 576(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11483,9 +11483,9 @@ case3:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11515,9 +11515,9 @@ loop12:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -11545,19 +11545,19 @@ case4:
 	VBROADCASTSD 24(BX), Y6
 	VMOVUPS      Y6, 544(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11571,9 +11571,9 @@ case4:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11604,9 +11604,9 @@ loop13:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -11636,19 +11636,19 @@ case5:
 	VBROADCASTSD 32(BX), Y6
 	VMOVUPS      Y6, 512(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11662,9 +11662,9 @@ case5:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11696,9 +11696,9 @@ loop14:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -11730,19 +11730,19 @@ case6:
 	VBROADCASTSD 32(BX), Y6
 	VMOVUPS      Y6, 480(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11756,9 +11756,9 @@ case6:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11791,9 +11791,9 @@ loop15:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -11827,19 +11827,19 @@ case7:
 	VBROADCASTSD 40(BX), Y6
 	VMOVUPS      Y6, 448(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11853,9 +11853,9 @@ case7:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11889,9 +11889,9 @@ loop16:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -11929,19 +11929,19 @@ case8:
 	VBROADCASTSD 48(BX), Y6
 	VMOVUPS      Y6, 384(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -11955,9 +11955,9 @@ case8:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -11993,9 +11993,9 @@ loop17:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -12037,19 +12037,19 @@ case9:
 	VBROADCASTSD 56(BX), Y6
 	VMOVUPS      Y6, 320(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -12063,9 +12063,9 @@ case9:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -12103,9 +12103,9 @@ loop18:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -12151,19 +12151,19 @@ case10:
 	VBROADCASTSD 64(BX), Y6
 	VMOVUPS      Y6, 256(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -12177,9 +12177,9 @@ case10:
 	VXORPS       Y0, Y5, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -12219,9 +12219,9 @@ loop19:
 	VXORPS      Y0, Y5, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -14809,19 +14809,19 @@ case27:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, Y12
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -14830,9 +14830,9 @@ case27:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -14852,9 +14852,9 @@ loop38:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -14879,19 +14879,19 @@ case28:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, Y14
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -14900,9 +14900,9 @@ case28:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -14924,9 +14924,9 @@ loop39:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -14953,19 +14953,19 @@ case29:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, Y15
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -14974,9 +14974,9 @@ case29:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -14999,9 +14999,9 @@ loop40:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15031,19 +15031,19 @@ case30:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 608(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15052,9 +15052,9 @@ case30:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15078,9 +15078,9 @@ loop41:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15112,19 +15112,19 @@ case31:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 576(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15133,9 +15133,9 @@ case31:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15160,9 +15160,9 @@ loop42:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15197,19 +15197,19 @@ case32:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 544(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15218,9 +15218,9 @@ case32:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15246,9 +15246,9 @@ loop43:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15285,19 +15285,19 @@ case33:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 512(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15306,9 +15306,9 @@ case33:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15335,9 +15335,9 @@ loop44:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15377,19 +15377,19 @@ case34:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 480(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15398,9 +15398,9 @@ case34:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15428,9 +15428,9 @@ loop45:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15475,19 +15475,19 @@ case35:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 416(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15496,9 +15496,9 @@ case35:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15528,9 +15528,9 @@ loop46:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15580,19 +15580,19 @@ case36:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 352(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15601,9 +15601,9 @@ case36:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15635,9 +15635,9 @@ loop47:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX
@@ -15692,19 +15692,19 @@ case37:
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      Y6, 288(CX)
 	VSQRTPD      (DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y0
 	VDIVPD       Y3, Y0, Y0
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y0, Y6, Y0
 	VSQRTPD      32(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y1
 	VDIVPD       Y3, Y1, Y1
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y1, Y6, Y1
 	VSQRTPD      64(DX), Y3
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      96(DX), Y3
 	VMULPD       constant5<>+0(SB), Y0, Y6
@@ -15713,9 +15713,9 @@ case37:
 	VMOVUPS      Y0, Y5
 	VMOVUPS      Y1, Y0
 	VMOVUPS      Y2, Y1
-	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VMOVUPS      constant5<>+0(SB), Y2
 	VDIVPD       Y3, Y2, Y2
+	VPCMPEQQ     constant6<>+0(SB), Y3, Y6
 	VANDNPS      Y2, Y6, Y2
 	VSQRTPD      128(DX), Y3
 	MOVQ         pairArgs_numItems+0(AX), AX
@@ -15749,9 +15749,9 @@ loop48:
 	VMOVUPS     Y0, Y5
 	VMOVUPS     Y1, Y0
 	VMOVUPS     Y2, Y1
-	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VMOVUPS     constant5<>+0(SB), Y2
 	VDIVPD      Y3, Y2, Y2
+	VPCMPEQQ    constant6<>+0(SB), Y3, Y6
 	VANDNPS     Y2, Y6, Y2
 	VSQRTPD     160(DX), Y3
 	ADDQ        $+32, DX

@@ -14,6 +14,7 @@ var allForms = []Form{
 // newBlock returns points in the cube [-1, 1)³, with odd strides and scratch memory full of NaN.
 func newBlock[T Float](s source, form Form, targets, sources, rhs int) *Block[T] {
 	in, out := form.planes()
+	sources = Padded[T](sources)
 	b := &Block[T]{
 		NumTargets: targets, TargetStride: targets + s.IntN(3), OutStride: targets + s.IntN(3),
 		NumSources: sources, SourceStride: sources + s.IntN(3),
@@ -135,7 +136,7 @@ func lonePairs[T Float](form Form, reach float64) *Block[T] {
 	for i := range b.NumTargets {
 		b.Targets[i] = T(reach * float64(i) / float64(b.NumTargets-1))
 	}
-	for j := 1; j < Lanes; j++ {
+	for j := 1; j < b.NumSources; j++ {
 		b.Sources[j] = T(20 * reach)
 		for at := j; at < len(b.Strengths); at += b.SourceStride {
 			b.Strengths[at] = 0

@@ -49,8 +49,8 @@ func (b *Block[T]) quasistatic() (degree int) {
 }
 
 const (
-	// rowVectors is the most vectors of sources that stay in the first-level cache with their strengths and values.
-	rowVectors = 64
+	// rowBytes is the longest plane of sources that stays in the first-level cache with the others, and with their values.
+	rowBytes = 2 << 10
 	// callItems bounds the items of one call of the assembly, over all right-hand sides.
 	callItems = 1 << 14
 )
@@ -90,21 +90,21 @@ func pairsQuasistatic[T Float](b *Block[T], degree int) {
 		args.g1, args.g2 = 3*k2*(-1.0/2-first/720), 3*k2*k2*(1.0/24-second/720)
 		args.a1, args.a2, args.b1 = 3*k2*(1.0/2+first/144), 3*k2*k2*(-1.0/8+second/144), k2/3
 	}
-	smoothest, row := degree, rowVectors
+	smoothest, row := degree, rowBytes/vectorBytes()
 	if b.Form == Charges { // potentials alone are far less sensitive to the smooth part
 		smooth, smoothest = [3]float64{k * (1 - x2*x2/384), -k * k2 / 6 * (1 - x2/16)}, 2
 		args.rhs, args.gradientScale = (b.RHS+batchColumns-1)/batchColumns, args.scale
 		args.lastColumns, row = b.RHS-(args.rhs-1)*batchColumns, min(row, max(row/3, 5*row/b.RHS))
 	}
 	args.ownCharge, args.ownDipole = gain*smooth[0], -2*gain*smooth[1]
-	lanes := vectorBytes / size
+	lanes := vectorBytes() / size
 	for j, chunks := 0, (b.NumSources/lanes+row-1)/row; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
 		args.sources, args.strengths, args.vectors = unsafe.Pointer(&b.Sources[j]), unsafe.Pointer(&b.Strengths[j]), (b.NumSources-j)/lanes/chunks
 		batch := partsWithin(callItems, b.NumTargets, args.vectors*b.RHS)
 		for i := 0; i < b.NumTargets; i += batch {
 			args.targets, args.out, args.numTargets = unsafe.Pointer(&b.Targets[i]), unsafe.Pointer(&b.Out[i]), min(batch, b.NumTargets-i)
 			args.lastTarget = unsafe.Pointer(&b.Targets[i+args.numTargets-1])
-			singularSumsVector(&args, size)
+			singularSumsVector(&args, size, wide)
 		}
 	}
 	if k != 0 {

@@ -63,17 +63,24 @@ TEXT ·singularSums32(SB), $1064-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant0<>+0(SB), Y7
 	VMOVUPS      constant1<>+0(SB), Y8
+	VMOVUPS      64(CX), Y9
+	VMOVUPS      384(CX), Y10
+	VMOVUPS      352(CX), Y11
+	VMOVUPS      320(CX), Y12
+	VMOVUPS      288(CX), Y13
+	VMOVUPS      256(CX), Y14
+	VMOVUPS      224(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
 loop4:
 	VMOVUPS      (DI), Y2
-	VSUBPS       352(CX), Y2, Y5
+	VSUBPS       Y11, Y2, Y5
 	VMULPS       Y5, Y5, Y6
 	VMOVUPS      (DI)(BX*1), Y3
-	VSUBPS       288(CX), Y3, Y5
+	VSUBPS       Y13, Y3, Y5
 	VFMADD231PS  Y5, Y5, Y6
 	VMOVUPS      (DI)(BX*2), Y4
-	VSUBPS       224(CX), Y4, Y5
+	VSUBPS       Y15, Y4, Y5
 	VFMADD231PS  Y5, Y5, Y6
 	VMOVUPS      Y6, (DX)(SI*1)
 	ADDQ         $+32, DI
@@ -106,17 +113,24 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant0<>+0(SB), Y7
 	VMOVUPS      constant1<>+0(SB), Y8
+	VMOVUPS      64(CX), Y9
+	VMOVUPS      384(CX), Y10
+	VMOVUPS      352(CX), Y11
+	VMOVUPS      320(CX), Y12
+	VMOVUPS      288(CX), Y13
+	VMOVUPS      256(CX), Y14
+	VMOVUPS      224(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
 loop8:
 	VMOVUPS     (R8), Y2
-	VSUBPS      352(CX), Y2, Y5
+	VSUBPS      Y11, Y2, Y5
 	VMULPS      Y5, Y5, Y6
 	VMOVUPS     (R8)(BX*1), Y3
-	VSUBPS      288(CX), Y3, Y5
+	VSUBPS      Y13, Y3, Y5
 	VFMADD231PS Y5, Y5, Y6
 	VMOVUPS     (R8)(BX*2), Y4
-	VSUBPS      224(CX), Y4, Y5
+	VSUBPS      Y15, Y4, Y5
 	VFMADD231PS Y5, Y5, Y6
 	VMOVUPS     Y6, (DX)(SI*1)
 	VMOVUPS     Y7, Y5
@@ -1023,6 +1037,7 @@ case29:
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VMOVUPS      160(CX), Y14
+	VMOVUPS      64(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
 loop65:
@@ -1101,6 +1116,7 @@ else60:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
 loop69:
@@ -3069,6 +3085,7 @@ loop148:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop153:
@@ -3178,6 +3195,7 @@ done149:
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VMOVUPS      160(CX), Y14
+	VMOVUPS      64(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
 loop159:
@@ -3266,6 +3284,7 @@ else154:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop163:
@@ -3389,6 +3408,9 @@ loop165:
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop170:
@@ -3405,7 +3427,7 @@ resume168:
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
 	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPS       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -3495,6 +3517,9 @@ done166:
 	VMOVUPS      constant1<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
 	VMOVUPS      192(CX), Y12
+	VMOVUPS      64(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
 loop176:
@@ -3511,9 +3536,9 @@ resume174:
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
 	VMOVUPS      (R8), Y4
-	VSUBPS       352(CX), Y4, Y7
+	VSUBPS       Y15, Y4, Y7
 	VMULPS       Y7, Y7, Y8
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y14, Y4, Y4
 	VMOVUPS      (R8)(BX*1), Y5
 	VSUBPS       288(CX), Y5, Y7
 	VFMADD231PS  Y7, Y7, Y8
@@ -3580,6 +3605,9 @@ else171:
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop180:
@@ -3596,7 +3624,7 @@ resume178:
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
 	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPS       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -3715,6 +3743,7 @@ loop185:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop190:
@@ -3836,6 +3865,7 @@ done186:
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VMOVUPS      160(CX), Y14
+	VMOVUPS      64(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
 loop196:
@@ -3936,6 +3966,7 @@ else191:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop200:
@@ -4071,6 +4102,9 @@ loop202:
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop207:
@@ -4092,7 +4126,7 @@ resume205:
 	VFMADD231PS  (R8), Y3, Y0
 	VFMADD231PS  (R8)(BX*1), Y3, Y1
 	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPS       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -4188,6 +4222,9 @@ done203:
 	VMOVUPS      constant1<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
 	VMOVUPS      192(CX), Y12
+	VMOVUPS      64(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
 loop213:
@@ -4209,9 +4246,9 @@ resume211:
 	VFMADD231PS  (R9), Y3, Y0
 	VFMADD231PS  (R9)(BX*1), Y3, Y1
 	VMOVUPS      (R8), Y4
-	VSUBPS       352(CX), Y4, Y7
+	VSUBPS       Y15, Y4, Y7
 	VMULPS       Y7, Y7, Y8
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y14, Y4, Y4
 	VMOVUPS      (R8)(BX*1), Y5
 	VSUBPS       288(CX), Y5, Y7
 	VFMADD231PS  Y7, Y7, Y8
@@ -4284,6 +4321,9 @@ else208:
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop217:
@@ -4305,7 +4345,7 @@ resume215:
 	VFMADD231PS  (R8), Y3, Y0
 	VFMADD231PS  (R8)(BX*1), Y3, Y1
 	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPS       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -5391,17 +5431,24 @@ TEXT ·singularSums64(SB), $1064-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant2<>+0(SB), Y7
 	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      64(CX), Y9
+	VMOVUPS      384(CX), Y10
+	VMOVUPS      352(CX), Y11
+	VMOVUPS      320(CX), Y12
+	VMOVUPS      288(CX), Y13
+	VMOVUPS      256(CX), Y14
+	VMOVUPS      224(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
 loop4:
 	VMOVUPS      (DI), Y2
-	VSUBPD       352(CX), Y2, Y5
+	VSUBPD       Y11, Y2, Y5
 	VMULPD       Y5, Y5, Y6
 	VMOVUPS      (DI)(BX*1), Y3
-	VSUBPD       288(CX), Y3, Y5
+	VSUBPD       Y13, Y3, Y5
 	VFMADD231PD  Y5, Y5, Y6
 	VMOVUPS      (DI)(BX*2), Y4
-	VSUBPD       224(CX), Y4, Y5
+	VSUBPD       Y15, Y4, Y5
 	VFMADD231PD  Y5, Y5, Y6
 	VMOVUPS      Y6, (DX)(SI*1)
 	ADDQ         $+32, DI
@@ -5434,17 +5481,24 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant2<>+0(SB), Y7
 	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      64(CX), Y9
+	VMOVUPS      384(CX), Y10
+	VMOVUPS      352(CX), Y11
+	VMOVUPS      320(CX), Y12
+	VMOVUPS      288(CX), Y13
+	VMOVUPS      256(CX), Y14
+	VMOVUPS      224(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
 loop8:
 	VMOVUPS     (R8), Y2
-	VSUBPD      352(CX), Y2, Y5
+	VSUBPD      Y11, Y2, Y5
 	VMULPD      Y5, Y5, Y6
 	VMOVUPS     (R8)(BX*1), Y3
-	VSUBPD      288(CX), Y3, Y5
+	VSUBPD      Y13, Y3, Y5
 	VFMADD231PD Y5, Y5, Y6
 	VMOVUPS     (R8)(BX*2), Y4
-	VSUBPD      224(CX), Y4, Y5
+	VSUBPD      Y15, Y4, Y5
 	VFMADD231PD Y5, Y5, Y6
 	VMOVUPS     Y6, (DX)(SI*1)
 	VMOVUPS     Y7, Y5
@@ -6330,6 +6384,7 @@ case29:
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VMOVUPS      160(CX), Y14
+	VMOVUPS      64(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
 loop65:
@@ -6408,6 +6463,7 @@ else60:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
 loop69:
@@ -8367,6 +8423,7 @@ loop148:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop153:
@@ -8473,6 +8530,7 @@ done149:
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VMOVUPS      160(CX), Y14
+	VMOVUPS      64(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
 loop159:
@@ -8561,6 +8619,7 @@ else154:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop163:
@@ -8681,6 +8740,9 @@ loop165:
 	VMOVUPS constant3<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop170:
@@ -8697,7 +8759,7 @@ resume168:
 	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
 	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
+	VSUBPD       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPD       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -8784,6 +8846,9 @@ done166:
 	VMOVUPS      constant3<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
 	VMOVUPS      192(CX), Y12
+	VMOVUPS      64(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
 loop176:
@@ -8800,9 +8865,9 @@ resume174:
 	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
 	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
+	VSUBPD       Y15, Y4, Y7
 	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
+	VSUBPD       Y14, Y4, Y4
 	VMOVUPS      (R8)(BX*1), Y5
 	VSUBPD       288(CX), Y5, Y7
 	VFMADD231PD  Y7, Y7, Y8
@@ -8869,6 +8934,9 @@ else171:
 	VMOVUPS constant3<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
 loop180:
@@ -8885,7 +8953,7 @@ resume178:
 	VADDPD       Y6, Y2, Y2
 	VMULPD       Y5, Y2, Y2
 	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
+	VSUBPD       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPD       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -9001,6 +9069,7 @@ loop185:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop190:
@@ -9119,6 +9188,7 @@ done186:
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VMOVUPS      160(CX), Y14
+	VMOVUPS      64(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
 loop196:
@@ -9219,6 +9289,7 @@ else191:
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
 	VMOVUPS 160(CX), Y14
+	VMOVUPS 64(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop200:
@@ -9351,6 +9422,9 @@ loop202:
 	VMOVUPS constant3<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop207:
@@ -9372,7 +9446,7 @@ resume205:
 	VFMADD231PD  (R8), Y3, Y0
 	VFMADD231PD  (R8)(BX*1), Y3, Y1
 	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
+	VSUBPD       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPD       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -9465,6 +9539,9 @@ done203:
 	VMOVUPS      constant3<>+0(SB), Y10
 	VMOVUPS      128(CX), Y11
 	VMOVUPS      192(CX), Y12
+	VMOVUPS      64(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
 loop213:
@@ -9486,9 +9563,9 @@ resume211:
 	VFMADD231PD  (R9), Y3, Y0
 	VFMADD231PD  (R9)(BX*1), Y3, Y1
 	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
+	VSUBPD       Y15, Y4, Y7
 	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
+	VSUBPD       Y14, Y4, Y4
 	VMOVUPS      (R8)(BX*1), Y5
 	VSUBPD       288(CX), Y5, Y7
 	VFMADD231PD  Y7, Y7, Y8
@@ -9561,6 +9638,9 @@ else208:
 	VMOVUPS constant3<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
+	VMOVUPS 64(CX), Y13
+	VMOVUPS 384(CX), Y14
+	VMOVUPS 352(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
 loop217:
@@ -9582,7 +9662,7 @@ resume215:
 	VFMADD231PD  (R8), Y3, Y0
 	VFMADD231PD  (R8)(BX*1), Y3, Y1
 	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
+	VSUBPD       Y14, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPD       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6

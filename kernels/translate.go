@@ -54,7 +54,7 @@ const (
 	callTerms = 1 << 15
 )
 
-// diagonalArgs describes one cell in one plane or two.
+// diagonalArgs describes one cell in a few planes.
 type diagonalArgs struct {
 	dst, src, ops              unsafe.Pointer
 	rows                       *Row
@@ -86,14 +86,14 @@ func diagonalRows[T Float](t *Translation[T], rows []Row, first int) {
 	size, tile := sizeOf[T](), t.NumOps*Cell
 	args.dstPlane, args.srcPlane = t.DstPlane*size, t.SrcPlane*size
 	for plane := 0; plane < t.Planes; plane += args.planes {
-		args.planes = min(t.Planes-plane, 2, vectorBytes/(2*size)) // as many as eight vectors of sums allow
+		args.planes = min(t.Planes-plane, vectorBytes()/16)
 		for c := t.From; c < t.To; c++ {
 			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], (args.planes-1)*t.DstPlane+Cell)
 			if len(terms) > 0 {
 				args.src, args.ops = start(t.Src[plane*t.SrcPlane+c*Cell:], (args.planes-1)*t.SrcPlane+Cell), start(t.Ops[c*tile:], tile)
 			}
 			args.nextOps = uintptr(args.ops) + uintptr(tile*size)
-			diagonalVector(&args, size)
+			diagonalVector(&args, size, wide)
 		}
 	}
 }
@@ -141,9 +141,9 @@ func exchange[T Float](packed []T, stride int, field, signs []T, terms []Term, n
 		args.packed = start(packed[i*stride:], (args.numTerms-1)*stride+n*Lanes)
 		args.field, args.signs = start(field, n*Lanes), start(signs, n*Lanes)
 		if place {
-			placeVector(&args, size)
+			placeVector(&args, size, wide)
 		} else {
-			pickVector(&args, size)
+			pickVector(&args, size, wide)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func Waves[T Float](table []T, stride int, x, y, z, dirs []T, phase, damp T, eps
 		return
 	}
 	var args waveArgs
-	args.dirs, args.groups, args.stride = unsafe.Pointer(&dirs[0]), groups, stride*size
+	args.stride = stride * size
 	args.cos, args.cosTerms, args.lead, args.phase = &cos.cos[0], len(cos.cos), cos.lead, 2*float64(phase)
 	if damp != 0 {
 		exp := powerOfTwo(0, size)
@@ -30,8 +30,16 @@ func Waves[T Float](table []T, stride int, x, y, z, dirs []T, phase, damp T, eps
 	for p := 0; p < len(x); p += most {
 		n := min(most, len(x)-p)
 		args.x, args.y, args.z, args.points = start(x[p:], n), start(y[p:], n), start(z[p:], n), n
-		args.table = start(table[p*stride:], (n-1)*stride+groups*Lanes)
-		wavesVector(&args, size)
+		rows := start(table[p*stride:], (n-1)*stride+groups*Lanes)
+		part := func(lo, hi int, wide bool) {
+			if lo < hi {
+				args.table, args.dirs, args.groups = unsafe.Add(rows, lo*Lanes*size), unsafe.Pointer(&dirs[3*Lanes*lo]), hi-lo
+				wavesVector(&args, size, wide)
+			}
+		}
+		whole := groups &^ (Padded[T](1)/Lanes - 1) // an odd group does not fill a wide vector of float32
+		part(0, whole, wide)
+		part(whole, groups, false)
 	}
 }
 

@@ -24,7 +24,7 @@ func eachCell(e *emitter, names []string, body func(cells []mem)) {
 
 // loadedCell returns new registers that hold the cell at m.
 func (e *emitter) loadedCell(m mem) (v []vec) {
-	for i := range 2 * e.perGroup() {
+	for i := range e.perCell() {
 		v = append(v, e.loaded(m.Offset(i*e.width)))
 	}
 	return v
@@ -41,14 +41,10 @@ type laneMap func(cell []vec)
 
 // butterflies loads the constants of the Walsh-Hadamard transform.
 func (e *emitter) butterflies() laneMap {
-	lanes := e.width / e.size
+	lanes := min(groupLanes, e.width/e.size)
 	signs := map[int]vec{}
 	for bit := 1; bit < lanes; bit *= 2 {
-		pattern := make([]float64, lanes)
-		for l := range pattern {
-			pattern[l] = 1 - 2*float64(l/bit%2)
-		}
-		signs[bit] = e.loaded(e.constant(pattern...))
+		signs[bit] = e.loaded(e.signs(bit))
 	}
 	return func(v []vec) {
 		spare := e.vector()
@@ -70,6 +66,19 @@ func (e *emitter) butterflies() laneMap {
 // mirrors loads the constant of the mirror map.
 func (e *emitter) mirrors() laneMap {
 	half, n := e.loaded(e.constant(0.5)), e.perGroup()
+	if e.packed() {
+		signs := e.loaded(e.signs(groupLanes))
+		return func(v []vec) {
+			z, turned, other := v[0], e.vector(), e.vector()
+			e.mul(half, z, z)
+			e.swap(groupLanes, z, turned)
+			e.move(z, other)
+			e.addMul(signs, turned, z)     // (1-i)·z
+			e.subMul(signs, turned, other) // (1+i)·z
+			e.reverse(other, other)
+			e.add(other, z, z)
+		}
+	}
 	return func(v []vec) {
 		sums, differences, spare := v[:n], v[n:], e.vector()
 		for i := range n {
@@ -96,6 +105,35 @@ func (e *emitter) mirrors() laneMap {
 	}
 }
 
+// cellProducts returns a way to multiply a cell in registers by one in memory.
+func (e *emitter) cellProducts() func(factor mem, v []vec) {
+	if e.packed() {
+		signs := e.loaded(e.signs(groupLanes))
+		return func(factor mem, v []vec) {
+			a, turned := e.vector(), e.vector()
+			e.swap(groupLanes, v[0], turned)
+			e.loadGroup(factor, a)
+			e.mul(a, v[0], v[0])
+			e.loadGroup(factor.Offset(e.group()), a)
+			e.mul(signs, a, a)
+			e.subMul(a, turned, v[0])
+		}
+	}
+	return func(factor mem, v []vec) {
+		n, spare := e.perGroup(), e.vector()
+		for i := range n {
+			e.scope(func() {
+				a := e.complexLoaded(e.cellAt(factor.Offset(i * e.width)))
+				e.mul(a.re, v[i], spare)
+				e.mul(a.im, v[i], v[i])
+				e.subMul(a.im, v[n+i], spare)
+				e.addMul(a.re, v[n+i], v[i])
+			})
+			v[i], v[n+i], spare = spare, v[i], v[n+i]
+		}
+	}
+}
+
 // The values of kernels.Mix.
 const (
 	noMix = iota
@@ -118,7 +156,7 @@ func butterfly(e *emitter) {
 
 func mulAdd(e *emitter) {
 	e.choose(e.field("mix"), []int{noMix, butterflyFirst, butterflyLast, mirrorFirst, mirrorLast}, func(mix int) {
-		first, last := func([]vec) {}, func([]vec) {}
+		first, last, times := func([]vec) {}, func([]vec) {}, e.cellProducts()
 		switch mix {
 		case butterflyFirst:
 			first = e.butterflies()
@@ -131,19 +169,9 @@ func mulAdd(e *emitter) {
 		}
 		e.either("add", func(add bool) {
 			eachCell(e, []string{"dst", "a", "b"}, func(cells []mem) {
-				v, n := e.loadedCell(cells[2]), e.perGroup()
+				v := e.loadedCell(cells[2])
 				first(v)
-				spare := e.vector()
-				for i := range n {
-					e.scope(func() {
-						a := e.complexLoaded(e.cellAt(cells[1].Offset(i * e.width)))
-						e.mul(a.re, v[i], spare)
-						e.mul(a.im, v[i], v[i])
-						e.subMul(a.im, v[n+i], spare)
-						e.addMul(a.re, v[n+i], v[i])
-					})
-					v[i], v[n+i], spare = spare, v[i], v[n+i]
-				}
+				times(cells[1], v)
 				last(v)
 				e.storeCell(v, cells[0], add)
 			})

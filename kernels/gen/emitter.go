@@ -20,9 +20,8 @@ type (
 )
 
 const (
-	groupLanes      = 8
-	vectorRegisters = 16
-	cacheLine       = 64
+	groupLanes = 8
+	cacheLine  = 64
 )
 
 // emitter writes one assembly file. avo allocates the general registers. Vector registers come from a stack of
@@ -50,7 +49,7 @@ func (e *emitter) function(k kernel, size int) {
 	pkg := types.NewPackage("kernels", "kernels")
 	named := types.NewNamed(types.NewTypeName(token.NoPos, pkg, k.args, nil), types.NewStruct(nil, nil), nil)
 	params := types.NewTuple(types.NewParam(token.NoPos, pkg, "args", types.NewPointer(named)))
-	e.Function(fmt.Sprint(k.name, 8*size))
+	e.Function(k.symbol(size, e.width))
 	e.Attributes(attr.Attribute(0))
 	e.Signature(gotypes.NewSignature(pkg, types.NewSignatureType(nil, nil, nil, params, nil, false)))
 	e.args = e.GP64()
@@ -65,8 +64,19 @@ func (e *emitter) single() bool { return e.size == 4 }
 // group returns the bytes in a group.
 func (e *emitter) group() int { return groupLanes * e.size }
 
-// perGroup returns the vectors in a group.
-func (e *emitter) perGroup() int { return e.group() / e.width }
+func (e *emitter) wide() bool { return e.width == wide }
+
+// packed reports whether one vector holds two groups, such as a whole cell.
+func (e *emitter) packed() bool { return e.width > e.group() }
+
+// perGroup returns the vectors in a group, or 1 if they are packed.
+func (e *emitter) perGroup() int { return max(1, e.group()/e.width) }
+
+// perCell returns the vectors in a cell.
+func (e *emitter) perCell() int { return 2 * e.group() / e.width }
+
+// registers counts the vector registers.
+func (e *emitter) registers() int { return e.width / 2 }
 
 // field addresses a field of the arguments.
 func (e *emitter) field(name string) mem {

@@ -21,17 +21,22 @@ func gather(e *emitter) {
 		e.repeat(left, groupLanes, func() {
 			from := e.copyOf(src)
 			eachPlane(func(affine, to gp) {
-				shift, scale, v := e.vector().AsY(), e.vector().AsY(), e.vector()
+				shift, scale, v := e.vector(), e.vector(), e.vector()
 				e.VBROADCASTSD(member(affine, "Affine_Shift"), shift)
 				e.VBROADCASTSD(member(affine, "Affine_Scale"), scale)
-				for l := 0; l < groupLanes; l += 4 {
-					e.VMOVUPD(at(from, 8*l), v.AsY())
-					e.VSUBPD(shift, v.AsY(), v.AsY())
-					e.VMULPD(scale, v.AsY(), v.AsY())
-					if e.single() {
-						e.VCVTPD2PSY(v.AsY(), v.AsX())
+				for l := 0; l < groupLanes; l += e.width / 8 {
+					e.VMOVUPD(at(from, 8*l), v)
+					e.VSUBPD(shift, v, v)
+					e.VMULPD(scale, v, v)
+					result := op(v)
+					if e.packed() {
+						result = v.AsY()
+						e.VCVTPD2PS(v, result)
+					} else if e.single() {
+						result = v.AsX()
+						e.VCVTPD2PSY(v, result)
 					}
-					e.move(byPrecision(e, v.AsX(), v.AsY()), at(to, l*e.size))
+					e.move(result, at(to, l*e.size))
 				}
 				e.ADDQ(srcStride, from)
 			})

@@ -1,10 +1,12 @@
 package main
 
+import "github.com/mmcloughlin/avo/operand"
+
 // A tile of c stays in registers while p runs. The caller cuts the rows into panels of one height; the tiles are
 // as wide as that height allows.
 const (
 	maxPanelRows = 6
-	tileVectors  = 12
+	maxAcross    = 6 // vectors
 )
 
 // product describes how the elements of a matrix product map to vectors.
@@ -15,22 +17,23 @@ type product struct {
 	parts, partStep int
 	// passStep and passStepA are the bytes from one pass to the next in b and c, and in a.
 	passes, passStep, passStepA int
+	// pack is 2 if a vector holds two elements, which must then be adjacent in b.
+	pack int
 }
 
 func gemm(e *emitter) {
 	parts := min(2, e.perGroup())
-	product{e, e.broadcast, parts, e.width, e.perGroup() / parts, parts * e.width, 0}.emit()
+	product{e, e.broadcast, parts, e.width, e.perGroup() / parts, parts * e.width, 0, max(1, e.width/e.group())}.emit()
 }
 
 func laneGemm(e *emitter) {
-	load := func(src op, dst vec) { e.move(src, dst) }
-	product{e, load, 2, e.group(), e.perGroup(), e.width, e.width}.emit()
+	product{e, e.loadGroup, min(2, e.perCell()), e.group(), e.perGroup(), e.width, e.width, 1}.emit()
 }
 
 func (p product) emit() {
 	b, c, left := p.local(p.field("b")), p.local(p.field("c")), p.local(p.field("n"))
 	p.choose(p.field("height"), downFrom(maxPanelRows), func(rows int) {
-		widest := tileVectors / max(2, rows) / p.parts
+		widest := min(maxAcross, p.registers()*3/4/rows) / p.parts * p.pack
 		p.while(left, widest, func() {
 			p.column(b, c, rows, widest)
 			p.advanceTimes(widest, p.field("bCol"), b)
@@ -75,18 +78,17 @@ func (p product) vectorsOf(elements []mem) (v []mem) {
 }
 
 func (p product) tile(a, b, c gp, rows, cols int) {
-	across := cols * p.parts
+	across := (cols + p.pack - 1) / p.pack * p.parts
 	sums := p.zeros(rows * across)
 	as, aBases := p.strided(p.copyOf(a), p.arg("aRow"), rows)
-	bs, bBases := p.strided(b, p.arg("bCol"), cols)
-	bs = p.vectorsOf(bs)
+	loadB, bBases := p.loader(b, cols)
 	aStep, bStep := p.arg("aCol"), p.arg("bRow")
 	p.repeat(p.arg("k"), 1, func() {
 		// The shorter side of the tile is held in registers, and the longer passes through one.
 		if passing := p.vector(); across <= rows {
 			held := p.vectors(across)
 			for j, v := range held {
-				p.move(bs[j], v)
+				loadB(j, v)
 			}
 			for i := range rows {
 				p.loadA(as[i], passing)
@@ -100,7 +102,7 @@ func (p product) tile(a, b, c gp, rows, cols int) {
 				p.loadA(as[i], v)
 			}
 			for j := range across {
-				p.move(bs[j], passing)
+				loadB(j, passing)
 				for i, v := range held {
 					p.addMul(passing, v, sums[i*across+j])
 				}
@@ -112,13 +114,38 @@ func (p product) tile(a, b, c gp, rows, cols int) {
 	cs, cBases := p.strided(p.copyOf(c), p.arg("cCol"), cols)
 	cStep := p.arg("cRow")
 	p.either("add", func(add bool) {
+		spare := p.vector().AsY()
 		for i := range rows {
 			if i > 0 {
 				p.advance(cStep, cBases...)
 			}
 			for j, m := range p.vectorsOf(cs) {
-				p.store(sums[i*across+j], m, add)
+				switch sum := sums[i*across+j/p.pack]; {
+				case p.pack == 1:
+					p.store(sum, m, add)
+				case j%2 == 0:
+					p.VMOVUPS(sum.AsY(), spare)
+					p.store(spare, m, add)
+				default:
+					p.VEXTRACTF32X8(operand.U8(1), sum, spare)
+					p.store(spare, m, add)
+				}
 			}
 		}
 	})
+}
+
+// loader returns a way to load the vectors of a tile's row of b, and the registers that lead to the next row.
+func (p product) loader(b gp, cols int) (load func(j int, dst vec), bases []gp) {
+	if p.pack == 1 {
+		elements, bases := p.strided(b, p.arg("bCol"), cols)
+		return func(j int, dst vec) { p.move(p.vectorsOf(elements)[j], dst) }, bases
+	}
+	return func(j int, dst vec) {
+		if 2*j+1 == cols {
+			p.move(at(b, j*p.width), dst.AsY())
+		} else {
+			p.move(at(b, j*p.width), dst)
+		}
+	}, []gp{b}
 }

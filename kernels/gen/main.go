@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -22,10 +23,24 @@ const (
 	vectorTag = "amd64 && !purego"
 )
 
-// kernel is one assembly function in each precision.
+// kernel is one assembly function for each precision and width.
 type kernel struct {
 	name, args string
 	emit       func(*emitter)
+}
+
+// The bytes in a vector of AVX2, and of AVX-512.
+const narrow, wide = 32, 64
+
+// byGroups are the kernels that take one group at a time, which in float32 does not fill a wide vector.
+var byGroups = []string{"sumLanes", "pick", "place"}
+
+// symbol names the function that serves a size of values and a width.
+func (k kernel) symbol(size, width int) string {
+	if width == narrow || size == 4 && slices.Contains(byGroups, k.name) {
+		return fmt.Sprint(k.name, 8*size)
+	}
+	return fmt.Sprint(k.name, 8*size, "Wide")
 }
 
 // files lists the kernels of each assembly file.
@@ -52,12 +67,8 @@ var files = []struct {
 }
 
 func main() {
-	width := flag.Int("width", 32, "bytes in a vector: 16 or 32")
 	dir := flag.String("dir", "..", "directory of package kernels")
 	flag.Parse()
-	if *width != 16 && *width != 32 {
-		log.Fatalf("width %d: must be 16 or 32", *width)
-	}
 	write := func(name string, text []byte, err error) {
 		if err == nil {
 			err = os.WriteFile(filepath.Join(*dir, name), text, 0o644)
@@ -67,10 +78,12 @@ func main() {
 		}
 	}
 	for _, f := range files {
-		text, err := assemble(f.kernels, *width)
+		text, err := assemble(f.kernels, narrow)
 		write(f.name+"_amd64.s", text, err)
+		text, err = assemble(f.kernels, wide)
+		write(f.name+"_wide_amd64.s", text, err)
 	}
-	text, err := format.Source(vectorEntries(*width))
+	text, err := format.Source(vectorEntries())
 	write("entries_amd64.go", text, err)
 	text, err = format.Source(absentEntries())
 	write("entries_other.go", text, err)
@@ -82,7 +95,9 @@ func assemble(kernels []kernel, width int) ([]byte, error) {
 	e := newEmitter(width)
 	for _, k := range kernels {
 		for _, size := range []int{4, 8} {
-			e.function(k, size)
+			if width == narrow || k.symbol(size, wide) != k.symbol(size, narrow) {
+				e.function(k, size)
+			}
 		}
 	}
 	file, err := e.Result()
@@ -96,27 +111,21 @@ func assemble(kernels []kernel, width int) ([]byte, error) {
 	return printer.NewGoAsm(printer.Config{Name: "kernels/gen"}).Print(file)
 }
 
-// vectorEntries declares the assembly functions, and for each kernel a function that picks the precision by size.
-func vectorEntries(width int) []byte {
+// vectorEntries declares the assembly functions, and for each kernel a function that picks one.
+func vectorEntries() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s//go:build %s\n\npackage kernels\n\nconst vectorBytes = %d\n", banner, vectorTag, width)
+	fmt.Fprintf(&b, "%s//go:build %s\n\npackage kernels\n", banner, vectorTag)
 	for _, f := range files {
 		for _, k := range f.kernels {
-			fmt.Fprintf(&b, `
-//go:noescape
-func %[1]s32(args *%[2]s)
-
-//go:noescape
-func %[1]s64(args *%[2]s)
-
-func %[1]sVector(args *%[2]s, size int) {
-	if size == 4 {
-		%[1]s32(args)
-	} else {
-		%[1]s64(args)
-	}
-}
-`, k.name, k.args)
+			symbols := []string{k.symbol(4, wide), k.symbol(4, narrow), k.symbol(8, wide), k.symbol(8, narrow)}
+			for _, symbol := range slices.Compact(slices.Clone(symbols)) {
+				fmt.Fprintf(&b, "\n//go:noescape\nfunc %s(args *%s)\n", symbol, k.args)
+			}
+			fmt.Fprintf(&b, "\nfunc %sVector(args *%s, size int, wide bool) {\nswitch {\n", k.name, k.args)
+			for i, when := range []string{"case size == 4 && wide", "case size == 4", "case wide", "default"} {
+				fmt.Fprintf(&b, "%s:\n%s(args)\n", when, symbols[i])
+			}
+			b.WriteString("}\n}\n")
 		}
 	}
 	return b.Bytes()
@@ -125,10 +134,10 @@ func %[1]sVector(args *%[2]s, size int) {
 // absentEntries lets the callers of the assembly compile where there is none.
 func absentEntries() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s//go:build !(%s)\n\npackage kernels\n\nconst vectorBytes = 32\n\n// Without assembly, vector is false and these are never called.\n\n", banner, vectorTag)
+	fmt.Fprintf(&b, "%s//go:build !(%s)\n\npackage kernels\n\n// Without assembly, vector is false and these are never called.\n\n", banner, vectorTag)
 	for _, f := range files {
 		for _, k := range f.kernels {
-			fmt.Fprintf(&b, "func %sVector(*%s, int) {}\n", k.name, k.args)
+			fmt.Fprintf(&b, "func %sVector(*%s, int, bool) {}\n", k.name, k.args)
 		}
 	}
 	return b.Bytes()

@@ -126,7 +126,7 @@ func placeMoments(e *emitter, add bool) {
 			v[i] = e.loaded(at(sums, i%(2*n)*e.width))
 		}
 		totals, spare := e.totals(v, e.vector()), v[2].AsX()
-		e.VEXTRACTF128(operand.U8(1), totals, v[1].AsX())
+		e.upperHalf(totals, v[1])
 		for i := range n {
 			place, sum := e.GP64(), v[i].AsX()
 			e.MOVL(at(places, 4*i), place.As32())
@@ -163,8 +163,7 @@ func evaluatePolynomial(e *emitter) {
 				if whole {
 					e.move(m, x[axis])
 				} else {
-					e.mask(left, e.size, 0, x[axis])
-					e.VMASKMOVPS(m, x[axis], x[axis])
+					e.loadMasked(m, e.mask(left, e.size, 0, x[axis]), e.size, x[axis])
 				}
 				e.sub(origin[axis], x[axis], x[axis])
 			}
@@ -238,36 +237,23 @@ func (e *emitter) lower(jets []jet, x []vec, count, data, places gp) {
 // addJet adds a jet in slots to the float64 planes at out: all its lanes, or as many as are left.
 func (e *emitter) addJet(j jet, spare []vec, out, left mem, whole bool) {
 	dst, stride := e.copyOf(out), e.arg("outStride")
-	sum, scale, mask, old := spare[0].AsY(), spare[1].AsY(), spare[2], e.vector().AsY()
+	sum, scale, mask, old := spare[0], spare[1], spare[2], e.vector()
 	j.eachPart(func(entry, part int, v op) {
 		if part == 0 && entry < 2 {
 			e.VBROADCASTSD(e.field([]string{"scale", "gradientScale"}[entry]), scale)
 		}
-		for l := 0; l < e.width/e.size; l += 4 {
+		for l := 0; l < e.width/e.size; l += e.width / 8 {
 			byPrecision(e, e.VCVTPS2PD, e.VMOVUPD)(v.(mem).Offset(l*e.size), sum)
-			if whole && e.width/e.size >= 4 {
+			if whole {
 				e.VFMADD213PD(at(dst, 8*l), scale, sum)
 				e.VMOVUPD(sum, at(dst, 8*l))
 				continue
 			}
-			e.mask(left, 8, l, mask)
-			e.VMASKMOVPD(at(dst, 8*l), mask.AsY(), old)
+			mask := e.mask(left, 8, l, mask)
+			e.loadMasked(at(dst, 8*l), mask, 8, old)
 			e.VFMADD213PD(old, scale, sum)
-			e.VMASKMOVPD(sum, mask.AsY(), at(dst, 8*l))
+			e.storeMaskedDoubles(sum, mask, at(dst, 8*l))
 		}
 		e.ADDQ(stride, dst)
 	})
-}
-
-// mask sets the sign in those lanes of the given size whose number, counted from first, is below both left and the
-// number of points in a vector.
-func (e *emitter) mask(left mem, size, first int, dst vec) {
-	numbers := make([]int, 32/4)
-	for i := range numbers {
-		if numbers[i] = first + 4*i/size; numbers[i] >= e.width/e.size {
-			numbers[i] = 1<<31 - 1
-		}
-	}
-	e.VPBROADCASTD(left, dst.AsY())
-	e.VPCMPGTD(e.integers(numbers), dst.AsY(), dst.AsY())
 }

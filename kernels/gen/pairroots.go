@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // root is a way to invert distances in two steps, which the evaluator runs for different items. Both may overwrite
@@ -20,10 +21,39 @@ func dividedRoot(e *emitter, a vec) root {
 		gain:  1,
 		begin: func(square mem, r vec) { e.sqrt(square, r) },
 		finish: func(_ mem, r, inverse vec) {
-			e.sameBits(e.constant(0), r, a)
 			e.move(e.constant(1), inverse)
 			e.div(r, inverse, inverse)
-			e.VANDNPS(inverse, a, inverse)
+			e.clearWhereZero(r, inverse, a)
+		},
+	}
+}
+
+// estimateRoot sets y to the processor's estimate of an inverse, good to 11 bits, or in a wide vector to 14.
+func (e *emitter) estimateRoot(square mem, y, spare vec) {
+	least := e.constant(byPrecision(e, 0x1p-126, 0x1p-1022))
+	e.move(square, spare)
+	if e.wide() {
+		byPrecision(e, e.VPCMPGTD, e.VPCMPGTQ)(least, spare, reg.K1)
+		byPrecision(e, e.VRSQRT14PS_Z, e.VRSQRT14PD_Z)(spare, reg.K1, y)
+		return
+	}
+	e.VRSQRTPS(spare, y)
+	e.VPCMPGTD(least, spare, spare)
+	e.VANDPS(spare, y, y)
+}
+
+// wideDoubleRoot refines the estimate y to full precision, by the series of 1/√(1-x) in x = 1 - (y·r)².
+func wideDoubleRoot(e *emitter, a, b vec) root {
+	one, series := e.loaded(e.constant(1)), []op{e.loaded(e.constant(0.5)), e.loaded(e.constant(0.375)), e.loaded(e.constant(0.3125))}
+	return root{
+		gain:  1,
+		begin: func(square mem, y vec) { e.estimateRoot(square, y, a) },
+		finish: func(square mem, y, inverse vec) {
+			e.mul(square, y, a)
+			e.VFNMADD213PD(one, y, a)
+			e.horner(series, []vec{a}, []vec{b})
+			e.mul(a, y, inverse)
+			e.hornerStep(y, b, inverse)
 		},
 	}
 }
@@ -31,13 +61,8 @@ func dividedRoot(e *emitter, a vec) root {
 // singleRoot refines the processor's float32 estimate by a Newton step that leaves out the halving.
 func singleRoot(e *emitter, a vec) root {
 	return root{
-		gain: 2,
-		begin: func(square mem, y vec) {
-			e.move(square, a)
-			e.VRSQRTPS(a, y)
-			e.VPCMPGTD(e.constant(0x1p-126), a, a)
-			e.VANDPS(a, y, y)
-		},
+		gain:  2,
+		begin: func(square mem, y vec) { e.estimateRoot(square, y, a) },
 		finish: func(square mem, y, inverse vec) {
 			e.mul(square, y, a)
 			e.VFNMADD213PS(e.constant(3), y, a)

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"slices"
-
-	"github.com/mmcloughlin/avo/operand"
-)
+import "slices"
 
 // The bits of kernels.Form.
 const (
@@ -62,7 +58,7 @@ func eachChargeTile(e *emitter, rhs int, spare vec, body func(n int, eachVector 
 		planes, _ := e.strided(out, outStride, 2*rhs)
 		for q := range rhs {
 			sums := all[2*tileTargets*q:]
-			e.VEXTRACTF128(operand.U8(1), e.totals(sums, spare), sums[2].AsX())
+			e.upperHalf(e.totals(sums, spare), sums[2])
 			scale := sums[1].AsX()
 			e.VMOVDDUP(e.field("scale"), scale)
 			for part, dst := range planes[2*q:][:2] {

@@ -99,6 +99,8 @@ func evaluate(e *emitter, short, keepInverse bool, reserved int, body func(v *ev
 	switch {
 	case e.single():
 		with(singleRoot(e, v.a))
+	case e.wide():
+		with(wideDoubleRoot(e, v.a, v.b))
 	case short:
 		e.either("roughRoots", func(rough bool) {
 			if rough {
@@ -186,8 +188,7 @@ func (v *evaluator) next(n int, use func(i int, value complexVec)) {
 		v.horner(v.sin, []vec{z}, []vec{im})
 		v.mul(v.amplitude, re, re)
 		if v.short {
-			v.sameBits(v.constant(0), v.amplitude, v.c)
-			v.VANDNPS(im, v.c, im)
+			v.clearWhereZero(v.amplitude, im, v.c)
 		} else {
 			v.mul(v.x, im, im)
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // The singular part of the kernel is the real g = cos(Kr)/r. With d the source less the target,
@@ -139,10 +140,18 @@ func (s singular) pass(c *column, roots, squares bool) {
 		a, b, d, w := s.vector(), s.vector(), s.vectors(3), s.vectors(2)
 		// Loads limit the loop, so whichever registers are left hold constants.
 		s.named = maps.Clone(s.named)
-		for _, name := range []string{"three", "least", "a1", "g1", "a2", "g2"}[:2+s.degree] {
-			if s.taken < vectorRegisters {
-				s.named[name] = s.loaded(s.named[name])
+		hold := func(v op) op {
+			if s.taken < s.registers() {
+				return s.loaded(v)
 			}
+			return v
+		}
+		for _, name := range append([]string{"three", "least", "a1", "g1", "a2", "g2"}[:2+s.degree], "b1") {
+			s.named[name] = hold(s.named[name])
+		}
+		var target, ahead [3]op
+		for axis := range target {
+			target[axis], ahead[axis] = hold(s.here[axis]), hold(s.ahead[axis])
 		}
 		s.repeat(s.arg("vectors"), 1, func() {
 			if c != nil {
@@ -155,11 +164,11 @@ func (s singular) pass(c *column, roots, squares bool) {
 			for axis := 0; axis < 3 && (squares || derivatives); axis++ {
 				s.move(sources[axis], d[axis])
 				if squares {
-					s.sub(s.ahead[axis], d[axis], w[0])
+					s.sub(ahead[axis], d[axis], w[0])
 					s.accumulate(w[0], w[0], w[1], axis > 0)
 				}
 				if derivatives {
-					s.sub(s.here[axis], d[axis], d[axis])
+					s.sub(target[axis], d[axis], d[axis])
 				}
 			}
 			if squares {
@@ -268,8 +277,14 @@ func (s singular) addItem(planes []mem, sums []vec, a, b vec, d, w []vec) {
 	}
 }
 
-// findOwn jumps to a label, if any square is not normal, and leaves those lanes of mask negative.
+// findOwn jumps to a label, if any square is not normal, and leaves those lanes of mask negative, or if wide sets them in K1.
 func (s singular) findOwn(square, mask vec, found operand.LabelRef) {
+	if s.wide() {
+		byPrecision(s.emitter, s.VPCMPGTD, s.VPCMPGTQ)(square, s.named["least"], reg.K1)
+		s.KORTESTW(reg.K1, reg.K1)
+		s.JNE(found)
+		return
+	}
 	bits := s.GP32()
 	byPrecision(s.emitter, s.VPSUBD, s.VPSUBQ)(s.named["least"], square, mask)
 	byPrecision(s.emitter, s.VMOVMSKPS, s.VMOVMSKPD)(mask, bits)
@@ -280,8 +295,12 @@ func (s singular) findOwn(square, mask vec, found operand.LabelRef) {
 // removeOwn clears the roots of the sources under a mask, and cancels what the smooth part will add for them.
 func (s singular) removeOwn(mask, factor vec, item gp, planes []mem, sums []vec) {
 	strengths, results := pairsOf(planes), pairsOf(sums)
-	s.VXORPS(factor, factor, factor)
-	byPrecision(s.emitter, s.VPCMPGTD, s.VPCMPGTQ)(mask, factor, mask)
+	if s.wide() {
+		byPrecision(s.emitter, s.VPMOVM2D, s.VPMOVM2Q)(reg.K1, mask)
+	} else {
+		s.VXORPS(factor, factor, factor)
+		byPrecision(s.emitter, s.VPCMPGTD, s.VPCMPGTQ)(mask, factor, mask)
+	}
 	for _, plane := range []int{itemTripleInverseSquare, itemRoot} {
 		s.VANDNPS(s.item(item, 0, plane), mask, factor)
 		s.move(factor, s.item(item, 0, plane))

@@ -20,10 +20,10 @@ func (e *emitter) offset(m mem, bytes int) gp {
 	return r
 }
 
-// diagonal translates one cell of each box, for a list of rows, in one plane or in two that share each operator.
+// diagonal translates one cell of each box, for a list of rows, in one plane or in a few that share each operator.
 // Meanwhile it prefetches the next cell.
 func diagonal(e *emitter) {
-	e.choose(e.field("planes"), downFrom(min(2, 4/e.perGroup())), func(planes int) { diagonalPlanes(e, planes) })
+	e.choose(e.field("planes"), downFrom(e.width/16), func(planes int) { diagonalPlanes(e, planes) })
 }
 
 func diagonalPlanes(e *emitter, planes int) {
@@ -31,9 +31,9 @@ func diagonalPlanes(e *emitter, planes int) {
 	ops, row, term, begin := e.arg("ops"), e.arg("rows"), e.arg("terms"), e.arg("first")
 	boxes, operators := e.arg("boxes"), e.arg("operators")
 	src := []gp{e.arg("src")}
-	if planes == 2 {
-		src = append(src, e.copyOf(src[0]))
-		e.ADDQ(e.field("srcPlane"), src[1])
+	for plane := 1; plane < planes; plane++ {
+		src = append(src, e.copyOf(src[plane-1]))
+		e.ADDQ(e.field("srcPlane"), src[plane])
 	}
 	prefetch := func(m mem) {
 		for line := 0; line < cell; line += cacheLine {
@@ -53,7 +53,7 @@ func diagonalPlanes(e *emitter, planes int) {
 	// eachDst visits the row's cell in each plane.
 	eachDst := func(visit func(plane int, dst gp)) {
 		dst := e.offset(member(row, "Row_At"), cell)
-		for plane, step := range []string{"dst", "dstPlane"}[:planes] {
+		for plane, step := range []string{"dst", "dstPlane", "dstPlane", "dstPlane"}[:planes] {
 			e.ADDQ(e.field(step), dst)
 			visit(plane, dst)
 		}
@@ -75,6 +75,19 @@ func diagonalPlanes(e *emitter, planes int) {
 			both, place := e.copyOf(at(term, i*termBytes)), e.GP64()
 			e.IMUL3L(imm(cell/8), both.As32(), place.As32())
 			e.SHRQ(operand.U8(32-bits.TrailingZeros(uint(cell/8))), both)
+			if e.packed() {
+				e.scope(func() {
+					b, swapped, a := e.loaded(indexed(ops, both, 8)), e.vector(), e.vector()
+					e.swap(groupLanes, b, swapped)
+					for plane, base := range src {
+						set := sets[plane*perPlane+i%perPlane]
+						e.move(indexed(base, place, 8), a)
+						e.addMul(a, b, set[0])
+						e.addMul(a, swapped, set[1])
+					}
+				})
+				return
+			}
 			for v := range e.perGroup() {
 				e.scope(func() {
 					b := e.complexLoaded(e.cellAt(indexed(ops, both, 8).Offset(v * e.width)))
@@ -107,11 +120,25 @@ func diagonalPlanes(e *emitter, planes int) {
 				for _, set := range own[1:] {
 					e.add(set[i], sum, sum)
 				}
-				e.move(sum, at(dst, i/2*e.width+i%2*e.group()))
+				if !e.packed() {
+					e.move(sum, at(dst, i/2*e.width+i%2*e.group()))
+				}
+			}
+			if e.packed() {
+				e.storePackedProduct(own[0][0], own[0][1], at(dst, 0))
 			}
 		})
 		e.ADDQ(imm(rowBytes), row)
 	})
+}
+
+// storePackedProduct stores the cell a·b, given a.re·b.re beside a.im·b.im, and a.re·b.im beside a.im·b.re.
+func (e *emitter) storePackedProduct(straight, crossed vec, dst mem) {
+	first := e.vector()
+	e.VSHUFF32X4(operand.U8(0x44), crossed, straight, first)
+	e.VSHUFF32X4(operand.U8(0xee), crossed, straight, crossed)
+	e.subMul(e.signs(groupLanes), crossed, first)
+	e.move(first, dst)
 }
 
 func pick(e *emitter) {

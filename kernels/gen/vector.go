@@ -20,11 +20,11 @@ func (e *emitter) scope(body func()) {
 }
 
 func (e *emitter) vector() vec {
-	if e.taken == vectorRegisters {
+	if e.taken == e.registers() {
 		panic("out of vector registers")
 	}
 	e.taken++
-	spec := map[int]reg.Spec{16: reg.S128, 32: reg.S256}[e.width]
+	spec := map[int]reg.Spec{narrow: reg.S256, wide: reg.S512}[e.width]
 	return reg.Vector.Lookup(reg.Index(e.taken-1), spec).(vec)
 }
 
@@ -68,7 +68,7 @@ func (e *emitter) slot() mem {
 
 // keep moves src to a register if one is free, or else to a slot.
 func (e *emitter) keep(src vec) op {
-	if e.taken < vectorRegisters {
+	if e.taken < e.registers() {
 		return e.loaded(src)
 	}
 	m := e.slot()
@@ -115,13 +115,12 @@ func byPrecision[F any](e *emitter, single, double F) F {
 	return double
 }
 
-func (e *emitter) move(src, dst op)      { e.VMOVUPS(src, dst) }
-func (e *emitter) add(a, b, dst op)      { byPrecision(e, e.VADDPS, e.VADDPD)(a, b, dst) }
-func (e *emitter) mul(a, b, dst op)      { byPrecision(e, e.VMULPS, e.VMULPD)(a, b, dst) }
-func (e *emitter) max(a, b, dst op)      { byPrecision(e, e.VMAXPS, e.VMAXPD)(a, b, dst) }
-func (e *emitter) min(a, b, dst op)      { byPrecision(e, e.VMINPS, e.VMINPD)(a, b, dst) }
-func (e *emitter) sqrt(a, dst op)        { byPrecision(e, e.VSQRTPS, e.VSQRTPD)(a, dst) }
-func (e *emitter) sameBits(a, b, dst op) { byPrecision(e, e.VPCMPEQD, e.VPCMPEQQ)(a, b, dst) }
+func (e *emitter) move(src, dst op) { e.VMOVUPS(src, dst) }
+func (e *emitter) add(a, b, dst op) { byPrecision(e, e.VADDPS, e.VADDPD)(a, b, dst) }
+func (e *emitter) mul(a, b, dst op) { byPrecision(e, e.VMULPS, e.VMULPD)(a, b, dst) }
+func (e *emitter) max(a, b, dst op) { byPrecision(e, e.VMAXPS, e.VMAXPD)(a, b, dst) }
+func (e *emitter) min(a, b, dst op) { byPrecision(e, e.VMINPS, e.VMINPD)(a, b, dst) }
+func (e *emitter) sqrt(a, dst op)   { byPrecision(e, e.VSQRTPS, e.VSQRTPD)(a, dst) }
 
 // sub sets dst = b - a.
 func (e *emitter) sub(a, b, dst op) { byPrecision(e, e.VSUBPS, e.VSUBPD)(a, b, dst) }
@@ -159,21 +158,13 @@ func (e *emitter) broadcast(src op, dst vec) {
 	if e.single() {
 		e.VBROADCASTSS(src, dst)
 	} else {
-		e.broadcastDouble(src, dst)
-	}
-}
-
-func (e *emitter) broadcastDouble(src op, dst vec) {
-	if dst.Size() == 16 {
-		e.VMOVDDUP(src, dst)
-	} else {
 		e.VBROADCASTSD(src, dst)
 	}
 }
 
 // spread fills dst with the float64 at src, rounded to the precision in use.
 func (e *emitter) spread(src mem, dst vec) {
-	e.broadcastDouble(src, dst)
+	e.VBROADCASTSD(src, dst)
 	if e.single() {
 		e.VCVTPD2PSX(dst.AsX(), dst.AsX())
 		e.VBROADCASTSS(dst.AsX(), dst)
@@ -187,23 +178,52 @@ func (e *emitter) parameter(name string) vec {
 	return v
 }
 
-// swap exchanges the lanes whose indices differ in the one bit given.
-func (e *emitter) swap(bit int, src, dst op) {
-	switch bit * e.size {
-	case 4:
-		e.VPERMILPS(operand.U8(0xb1), src, dst)
-	case 8:
-		e.VPERMILPS(operand.U8(0x4e), src, dst)
-	case 16:
-		e.VPERM2F128(operand.U8(1), src, src, dst)
+// loadGroup fills dst with the group at src, or with as much of it as fits.
+func (e *emitter) loadGroup(src op, dst vec) {
+	if e.packed() {
+		e.VBROADCASTF32X8(src, dst)
+	} else {
+		e.move(src, dst)
 	}
 }
 
-// reverse sets dst to the lanes of src in reverse order.
+// swap exchanges the lanes whose indices differ in the one bit given.
+func (e *emitter) swap(bit int, src, dst op) {
+	switch bytes := bit * e.size; {
+	case bytes == 4:
+		e.VPERMILPS(operand.U8(0xb1), src, dst)
+	case bytes == 8:
+		e.VPERMILPS(operand.U8(0x4e), src, dst)
+	case !e.wide():
+		e.VPERM2F128(operand.U8(1), src, src, dst)
+	case bytes == 16:
+		e.VSHUFF32X4(operand.U8(0xb1), src, src, dst)
+	default:
+		e.VSHUFF32X4(operand.U8(0x4e), src, src, dst)
+	}
+}
+
+// reverse sets dst to src, with the lanes of each group in reverse order.
 func (e *emitter) reverse(src, dst vec) {
 	e.VPERMILPS(operand.U8(byPrecision(e, 0x1b, 0x4e)), src, dst)
-	if e.width == 32 {
+	if e.wide() && !e.single() {
+		e.VSHUFF32X4(operand.U8(0x1b), dst, dst, dst)
+	} else {
 		e.swap(16/e.size, dst, dst)
+	}
+}
+
+// signs returns a constant that is 1, or -1 in the lanes whose indices have the one bit given.
+func (e *emitter) signs(bit int) mem {
+	return e.constant(slices.Concat(slices.Repeat([]float64{1}, bit), slices.Repeat([]float64{-1}, bit))...)
+}
+
+// upperHalf copies the second 16 of 32 bytes.
+func (e *emitter) upperHalf(src reg.Register, dst vec) {
+	if e.wide() {
+		e.VEXTRACTF32X4(operand.U8(1), src, dst.AsX())
+	} else {
+		e.VEXTRACTF128(operand.U8(1), src, dst.AsX())
 	}
 }
 
@@ -223,17 +243,24 @@ func (e *emitter) totals(v []vec, spare vec) reg.Register {
 	switch {
 	case e.single():
 		fold(e.VUNPCKLPD, e.VUNPCKHPD, a, c)
-		if e.width == 32 {
-			e.VEXTRACTF128(operand.U8(1), a, b.AsX())
-			e.VADDPS(b.AsX(), a.AsX(), a.AsX())
-		}
-		e.VCVTPS2PD(a.AsX(), a.AsY())
-	case e.width == 32:
+	case e.wide():
+		e.VSHUFF64X2(operand.U8(0x88), c, a, b)
+		e.VSHUFF64X2(operand.U8(0xdd), c, a, a)
+		e.VADDPD(b, a, a)
+		e.VSHUFF64X2(operand.U8(0xd8), a, a, a)
+	default:
 		e.VPERM2F128(operand.U8(0x21), c, a, b)
 		e.VBLENDPD(operand.U8(0xc), c, a, a)
 		e.VADDPD(b, a, a)
-	default:
-		e.VINSERTF128(operand.U8(1), c, a.AsY(), a.AsY())
+	}
+	if e.wide() {
+		e.VEXTRACTF64X4(operand.U8(1), a, b.AsY())
+		e.add(b.AsY(), a.AsY(), a.AsY())
+	}
+	if e.single() {
+		e.upperHalf(a.AsY(), b)
+		e.VADDPS(b.AsX(), a.AsX(), a.AsX())
+		e.VCVTPS2PD(a.AsX(), a.AsY())
 	}
 	return a.AsY()
 }
@@ -251,7 +278,7 @@ func (e *emitter) scatterTotals(v []vec, scales, dst []mem) {
 	n := len(dst)
 	e.scope(func() {
 		v = slices.Concat(v, e.zeros(4-len(v)))
-		e.VEXTRACTF128(operand.U8(1), e.totals(v, e.vector()), v[2].AsX())
+		e.upperHalf(e.totals(v, e.vector()), v[2])
 		for i := range n {
 			sum, factor := v[i&^1].AsX(), v[1].AsX()
 			if i%2 == 1 {

@@ -1,6 +1,10 @@
 package main
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mmcloughlin/avo/operand"
+)
 
 // waves works in half turns: the cosine of the remainder is even, and the parity of the whole part gives its sign.
 // Damping is a second pass over the table.
@@ -78,12 +82,24 @@ func cosines(e *emitter, point []vec, terms int) {
 
 func addScalarProduct(e *emitter, point []vec, dir mem, sum vec) {
 	for axis, coordinate := range point {
-		e.addMul(dir.Offset(axis*e.group()), coordinate, sum)
+		component := dir.Offset(axis * e.group())
+		if !e.packed() {
+			e.addMul(component, coordinate, sum)
+			continue
+		}
+		e.scope(func() {
+			both := e.vector()
+			e.move(component, both.AsY())
+			e.VINSERTF32X8(operand.U8(1), component.Offset(3*e.group()), both, both)
+			e.addMul(both, coordinate, sum)
+		})
 	}
 }
 
 // eachWaveGroup loads twice each point, and runs body on each group of directions and its place in the table.
+// Packed groups go two by two.
 func eachWaveGroup(e *emitter, point []vec, body func(dirs, table gp)) {
+	step := max(1, e.width/e.group())
 	row, p := e.arg("table"), e.copyOf(imm(0))
 	e.repeat(e.arg("points"), 1, func() {
 		for axis, name := range []string{"x", "y", "z"} {
@@ -91,10 +107,10 @@ func eachWaveGroup(e *emitter, point []vec, body func(dirs, table gp)) {
 			e.add(point[axis], point[axis], point[axis])
 		}
 		dirs, table := e.arg("dirs"), e.copyOf(row)
-		e.repeat(e.arg("groups"), 1, func() {
+		e.repeat(e.arg("groups"), step, func() {
 			body(dirs, table)
-			e.ADDQ(imm(3*e.group()), dirs)
-			e.ADDQ(imm(e.group()), table)
+			e.ADDQ(imm(3*step*e.group()), dirs)
+			e.ADDQ(imm(step*e.group()), table)
 		})
 		e.ADDQ(e.field("stride"), row)
 		e.INCQ(p)
