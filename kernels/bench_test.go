@@ -59,7 +59,7 @@ func benchPairs[T Float](b *testing.B) {
 		{"gradient", Charges | Gradient, 20, 240, 1, 3, eps},
 		{"all", Charges | Dipoles | Gradient, 20, 240, 1, 3, eps},
 	} {
-		block := newBlock[T](newSource(), c.form, c.targets, c.sources, c.rhs)
+		block := newBlock[T](newSource(), c.form, c.targets, Padded[T](c.sources), c.rhs)
 		block.K, block.Eps, block.SourceStride = c.k, c.eps, block.NumSources+3*Cell
 		block.Sources, block.Strengths = aligned[T](3*block.SourceStride), aligned[T](8*c.rhs*block.SourceStride)
 		measure(b, c.name, c.targets*c.sources, "pair", func() { Pairs(block) })

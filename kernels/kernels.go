@@ -25,7 +25,7 @@ func Name() string {
 	return "go"
 }
 
-func vectorBytes() int {
+func vectorBytes(wide bool) int {
 	if wide {
 		return 64
 	}
@@ -34,7 +34,7 @@ func vectorBytes() int {
 
 // Padded rounds a number of sources up to whole groups and whole vectors of this processor. That adds less than a Cell.
 func Padded[T Float](n int) int {
-	step := max(Lanes, vectorBytes()/sizeOf[T]())
+	step := max(Lanes, vectorBytes(wide)/sizeOf[T]())
 	return (n + step - 1) & -step
 }
 

@@ -48,7 +48,7 @@ func Moments[T Float](e *Expansion[T], b *Block[T], scratch []T, add bool) {
 		for j := 0; j < b.NumSources; j += most {
 			args.points, args.strengths = unsafe.Pointer(&b.Sources[j]), unsafe.Pointer(&b.Strengths[q*in*b.SourceStride+j])
 			args.numPoints, args.add = min(most, b.NumSources-j), add || j > 0
-			momentsVector(&args, size, wide)
+			momentsVector(&args, size, b.wide())
 		}
 	}
 }

@@ -37,7 +37,7 @@ func TestMoments(t *testing.T) { inBothPrecisions(t, testMoments[float32], testM
 func testMoments[T Float](t *testing.T) {
 	s := newSource()
 	for _, form := range allForms {
-		for _, shape := range [][2]int{{0, 8}, {1, 16}, {4, 8}, {7, 40}, {16, 280}} {
+		for _, shape := range [][2]int{{0, 8}, {1, 16}, {4, 8}, {7, 48}, {16, 280}, {16, 288}} {
 			b, add := newBlock[T](s, form, 0, shape[1], s.between(1, 2)), s.flip()
 			e := newExpansion[T](s, shape[0], b.RHS)
 			out := newOutput[T](s, len(e.Data))

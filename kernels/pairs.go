@@ -23,7 +23,7 @@ type Block[T Float] struct {
 	// Targets holds the planes x, y and z.
 	Targets                  []T
 	TargetStride, NumTargets int
-	// Sources holds the planes x, y and z. NumSources is Padded; padding has zero strength.
+	// Sources holds the planes x, y and z. NumSources is a multiple of Lanes, and is best Padded; padding has zero strength.
 	Sources                  []T
 	SourceStride, NumSources int
 	// Strengths holds planes SourceStride apart. For each right-hand side they are (re, im) of the charge, if the
@@ -74,8 +74,8 @@ func Pairs[T Float](b *Block[T]) {
 // checkSources panics unless the sources and their strengths fit their slices.
 func (b *Block[T]) checkSources() {
 	switch {
-	case b.NumSources != Padded[T](b.NumSources):
-		panic("kernels: NumSources is not padded")
+	case b.NumSources%Lanes != 0:
+		panic("kernels: NumSources is not a multiple of Lanes")
 	case b.Form&(Charges|Dipoles) == 0:
 		panic("kernels: form has no sources")
 	}
@@ -90,6 +90,9 @@ func (b *Block[T]) checkTargets() {
 	_ = &b.Targets[2*b.TargetStride+b.NumTargets-1]
 	_ = &b.Out[(b.RHS*out-1)*b.OutStride+b.NumTargets-1]
 }
+
+// wide reports whether the sources take the wide assembly, which needs whole vectors.
+func (b *Block[T]) wide() bool { return wide && b.NumSources == Padded[T](b.NumSources) }
 
 // items returns the aligned start of the planes of Scratch.
 func (b *Block[T]) items() unsafe.Pointer {
@@ -110,7 +113,7 @@ const (
 )
 
 // batchItems leaves slack in each plane, since the assembly looks a few items ahead.
-func batchItems() int { return (planeBytes - 256) / vectorBytes() }
+func batchItems(wide bool) int { return (planeBytes - 256) / vectorBytes(wide) }
 
 // roughRootError bounds the relative error in 1/r³ where the float64 assembly does without the divider.
 const roughRootError = 1.5e-9
@@ -148,7 +151,7 @@ func (a *pairArgs) prepare(k complex128, reach, eps float64, size int) (short bo
 // pairsInStages fills Scratch with distances, turns them into values of g, and sums those for each right-hand
 // side. The chunks of sources do not depend on the targets, so neither does the order of any sum.
 func pairsInStages[T Float](b *Block[T]) {
-	size := sizeOf[T]()
+	size, wide := sizeOf[T](), b.wide()
 	in, out := b.Form.planes()
 	var args pairArgs
 	short := args.prepare(b.K, b.Reach, b.Eps, size)
@@ -160,12 +163,12 @@ func pairsInStages[T Float](b *Block[T]) {
 	}
 	args.form, args.scale, args.gradientScale = int(b.Form), b.Scale*missing, b.GradientScale*missing
 	// Where each value of g is used once it is not stored, and the distances may fill all planes.
-	fused, items := b.Form == Charges && b.RHS == 1 && !args.damped, batchItems()
+	fused, items := b.Form == Charges && b.RHS == 1 && !args.damped, batchItems(wide)
 	if fused {
 		items *= 4
 	}
 
-	lanes := vectorBytes() / size
+	lanes := vectorBytes(wide) / size
 	most := items / tileTargets * lanes
 	for j, chunks := 0, (b.NumSources+most-1)/most; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
 		args.sources, args.vectors = unsafe.Pointer(&b.Sources[j]), (b.NumSources-j)/lanes/chunks
@@ -175,7 +178,7 @@ func pairsInStages[T Float](b *Block[T]) {
 			args.numItems = args.numTargets * args.vectors
 			distancesVector(&args, size, wide)
 			if !fused {
-				args.storeValues(short, size)
+				args.storeValues(short, size, wide)
 			}
 			for q := 0; q < b.RHS; q += args.rhs {
 				args.rhs = 1
@@ -197,7 +200,7 @@ func pairsInStages[T Float](b *Block[T]) {
 	}
 }
 
-func (a *pairArgs) storeValues(short bool, size int) {
+func (a *pairArgs) storeValues(short bool, size int, wide bool) {
 	if short {
 		shortValuesVector(a, size, wide)
 	} else {

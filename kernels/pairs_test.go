@@ -14,7 +14,6 @@ var allForms = []Form{
 // newBlock returns points in the cube [-1, 1)³, with odd strides and scratch memory full of NaN.
 func newBlock[T Float](s source, form Form, targets, sources, rhs int) *Block[T] {
 	in, out := form.planes()
-	sources = Padded[T](sources)
 	b := &Block[T]{
 		NumTargets: targets, TargetStride: targets + s.IntN(3), OutStride: targets + s.IntN(3),
 		NumSources: sources, SourceStride: sources + s.IntN(3),
@@ -95,7 +94,7 @@ func testPairs[T Float](t *testing.T) {
 	s := newSource()
 	for _, form := range allForms {
 		for _, k := range []complex128{0, 0.3, -7, 4 + 2i, 1i} {
-			for _, shape := range [][2]int{{0, 8}, {3, 0}, {1, 8}, {2, 24}, {7, 40}, {61, 24}, {9, 328}, {4, 1024}} {
+			for _, shape := range [][2]int{{0, 8}, {3, 0}, {1, 8}, {1, 16}, {2, 24}, {7, 48}, {61, 32}, {9, 328}, {9, 336}, {4, 1024}} {
 				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 4))
 				b.K, b.Eps = k, 1e-11
 				for axis := 0; axis < 3 && shape[0]*shape[1] > 0; axis++ {
@@ -129,7 +128,7 @@ func checkSplit[T Float](t *testing.T, s source, b *Block[T]) {
 
 // lonePairs returns targets at distances up to reach from the one source that is not padding.
 func lonePairs[T Float](form Form, reach float64) *Block[T] {
-	b := newBlock[T](newSource(), form, 50, Lanes, 1)
+	b := newBlock[T](newSource(), form, 50, Padded[T](1), 1)
 	b.Reach = reach
 	clear(b.Targets)
 	clear(b.Sources)
@@ -237,7 +236,7 @@ func testQuasistatic[T Float](t *testing.T) {
 				}
 				check(b, phase, 2+i%2*2)
 			}
-			for i, shape := range [][2]int{{1, 8}, {7, 40}, {3, 1032}} {
+			for i, shape := range [][2]int{{1, 16}, {7, 48}, {3, 1040}, {7, 40}} {
 				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 3))
 				if form == Charges {
 					b = newBlock[T](s, form, shape[0], shape[1], s.between(4, 13))

@@ -72,7 +72,7 @@ type quasistaticArgs struct {
 
 func pairsQuasistatic[T Float](b *Block[T], degree int) {
 	const gain = 5.196152422706632 // √27: the assembly starts from 3/ρ
-	size, k := sizeOf[T](), real(b.K)
+	size, wide, k := sizeOf[T](), b.wide(), real(b.K)
 	args := quasistaticArgs{
 		items: b.items(), form: int(b.Form), rhs: b.RHS, degree: degree,
 		targetStride: b.TargetStride * size, sourceStride: b.SourceStride * size, outStride: b.OutStride * 8,
@@ -90,14 +90,14 @@ func pairsQuasistatic[T Float](b *Block[T], degree int) {
 		args.g1, args.g2 = 3*k2*(-1.0/2-first/720), 3*k2*k2*(1.0/24-second/720)
 		args.a1, args.a2, args.b1 = 3*k2*(1.0/2+first/144), 3*k2*k2*(-1.0/8+second/144), k2/3
 	}
-	smoothest, row := degree, rowBytes/vectorBytes()
+	smoothest, row := degree, rowBytes/vectorBytes(wide)
 	if b.Form == Charges { // potentials alone are far less sensitive to the smooth part
 		smooth, smoothest = [3]float64{k * (1 - x2*x2/384), -k * k2 / 6 * (1 - x2/16)}, 2
 		args.rhs, args.gradientScale = (b.RHS+batchColumns-1)/batchColumns, args.scale
 		args.lastColumns, row = b.RHS-(args.rhs-1)*batchColumns, min(row, max(row/3, 5*row/b.RHS))
 	}
 	args.ownCharge, args.ownDipole = gain*smooth[0], -2*gain*smooth[1]
-	lanes := vectorBytes() / size
+	lanes := vectorBytes(wide) / size
 	for j, chunks := 0, (b.NumSources/lanes+row-1)/row; chunks > 0; j, chunks = j+args.vectors*lanes, chunks-1 {
 		args.sources, args.strengths, args.vectors = unsafe.Pointer(&b.Sources[j]), unsafe.Pointer(&b.Strengths[j]), (b.NumSources-j)/lanes/chunks
 		batch := partsWithin(callItems, b.NumTargets, args.vectors*b.RHS)

@@ -37,12 +37,12 @@ func addSmooth[T Float](b *Block[T], f [3]float64, degree int) {
 	e := Expansion[T]{degree, smoothPlaces[degree], coefficients[:], len(coefficients)}
 	origin := [3]float64{float64(b.Sources[0]), float64(b.Sources[b.SourceStride]), float64(b.Sources[2*b.SourceStride])}
 	args := smoothArgs{
-		sources: unsafe.Pointer(&b.Sources[0]), sourceStride: b.SourceStride * size, vectors: b.NumSources * size / vectorBytes(),
+		sources: unsafe.Pointer(&b.Sources[0]), sourceStride: b.SourceStride * size, vectors: b.NumSources * size / vectorBytes(b.wide()),
 		form: int(b.Form &^ Gradient), degree: degree,
 	}
 	for q := range b.RHS {
 		args.strengths = unsafe.Pointer(&b.Strengths[q*in*b.SourceStride])
-		smoothMomentsVector(&args, size, wide)
+		smoothMomentsVector(&args, size, b.wide())
 		expandSmooth(coefficients[:], &args.sums[1], [3]float64{-f[0], -f[1], -f[2]})
 		expandSmooth(coefficients[1:], &args.sums[0], f)
 		evaluateAround(b, &e, origin, q, 1)

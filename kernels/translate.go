@@ -86,7 +86,7 @@ func diagonalRows[T Float](t *Translation[T], rows []Row, first int) {
 	size, tile := sizeOf[T](), t.NumOps*Cell
 	args.dstPlane, args.srcPlane = t.DstPlane*size, t.SrcPlane*size
 	for plane := 0; plane < t.Planes; plane += args.planes {
-		args.planes = min(t.Planes-plane, vectorBytes()/16)
+		args.planes = min(t.Planes-plane, vectorBytes(wide)/16)
 		for c := t.From; c < t.To; c++ {
 			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], (args.planes-1)*t.DstPlane+Cell)
 			if len(terms) > 0 {
