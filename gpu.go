@@ -80,8 +80,8 @@ func (e *engine) run(ctx context.Context, body replay.Body) error {
 	if e.offload == nil {
 		return e.runner.Run(ctx, body, e.record)
 	}
-	e.offload.Begin(body)
-	return e.offload.End(e.runner.Run(ctx, e.offload, e.record), e.record, e.Workers())
+	e.offload.Begin(body, e.record)
+	return e.offload.End(e.runner.Run(ctx, e.offload, e.record), e.Workers())
 }
 
 // recordedLanes names the lanes of a record: the workers, and then the GPUs.

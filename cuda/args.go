@@ -10,6 +10,10 @@ const (
 	threads     = 128 // in a block
 	patchPoints = 64  // the most targets of one block
 	panelRows   = 64
+	warp        = 32
+	firstBytes  = 32 // of the rows that a thread keeps in each product of a resampling
+	secondBytes = 16
+	band        = 8 // the targets that a warp translates into
 )
 
 type patch struct {
@@ -37,9 +41,11 @@ type leafArgs struct {
 	damping                     float64
 }
 
+type fan [band]int32
+
 type translateArgs struct {
-	first, links, table, from, to                                              pointer
-	fromPlane, toPlane, pitch, offsets, tileCells, targets, firstCell, endCell int64
+	first, sources, fans, table, from, to                          pointer
+	fromPlane, toPlane, pitch, places, targets, firstCell, endCell int64
 }
 
 type sum struct {
@@ -50,9 +56,9 @@ type sum struct {
 type term struct{ from, factors int64 }
 
 type resampleArgs struct {
-	sums, terms, a, b, shifts, c                       pointer
-	aRow, aCol, bRow, bCol, cRow, cCol, bPlane, cPlane int64
-	count, rows, cols, depth, add                      int64
+	sums, terms, a, b, shifts, c                 pointer
+	aCol, bRow, bCol, cRow, cCol, bPlane, cPlane int64
+	count, rows, cols, depth, add                int64
 }
 
 type panel struct {

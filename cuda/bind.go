@@ -25,13 +25,15 @@ const (
 type binder struct {
 	*session
 	*exec.Job
-	footprint plan.Footprint
-	value     int64 // the bytes of a real in a field
-	scratch   pointer
-	arrays    map[plan.Array]*array
-	tables    map[*byte]pointer
-	shifts    map[uint8]pointer
-	launches  []launch // of the task at hand
+	footprint    plan.Footprint
+	value        int64 // the bytes of a real in a field
+	scratch      pointer
+	arrays       map[plan.Array]*array
+	tables       map[*byte]pointer
+	shifts       map[uint8]pointer
+	matrices     map[matrixKey]pointer
+	translations map[uint8]*translations
+	launches     []launch // of the task at hand
 }
 
 // array is a window of one of the host's. Its pointers are to item 0, which may lie outside it.
@@ -54,6 +56,7 @@ func Bind(number int, job *exec.Job) (exec.Device, error) {
 	b := &binder{
 		session: s, Job: job, footprint: job.Layout.Footprint(tasks), value: 4 + 4*flag(job.Layout.Method.Double),
 		arrays: map[plan.Array]*array{}, tables: map[*byte]pointer{}, shifts: map[uint8]pointer{},
+		matrices: map[matrixKey]pointer{}, translations: map[uint8]*translations{},
 	}
 	var d *device
 	if err := s.within(func() { d = b.bind() }); err != nil {
@@ -121,18 +124,12 @@ func (b *binder) task(t plan.Task) {
 	}
 }
 
-func (s *session) kernel(name string) kernel {
-	f, err := s.module.Function(name)
-	s.check("finding the kernel "+name, err)
-	return kernel{f, "launching the kernel " + name}
-}
-
 func bits(double bool) string { return [...]string{"32", "64"}[flag(double)] }
 
 // add appends a launch in the precision of the fields, unless it has nothing to do.
 func add[T any](b *binder, name string, blocks int64, args T) {
 	if blocks > 0 {
-		b.launches = append(b.launches, launch{kernel: b.kernel(name + bits(b.value == 8)), args: upload(b.session, args), blocks: int(blocks)})
+		b.launches = append(b.launches, newLaunch(b.kernel(name+bits(b.value == 8)), blocks, args))
 	}
 }
 
@@ -232,5 +229,7 @@ func (b *binder) copies(pieces []plan.Access, outwards bool) (list []launch) {
 }
 
 func (s *session) copy(moves int64, args copyArgs) launch {
-	return launch{kernel: s.kernel("transfer"), args: upload(s, args), blocks: int(min(moves, copyBlocks)), copies: true}
+	l := newLaunch(s.kernel("transfer"), min(moves, copyBlocks), args)
+	l.copies = true
+	return l
 }

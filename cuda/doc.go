@@ -8,4 +8,4 @@
 package cuda
 
 // Version changes whenever the speed of a kernel does, so that stored calibrations expire.
-const Version = 1
+const Version = 2

@@ -16,6 +16,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -195,8 +196,10 @@ func (s *session) pin(memory []byte) pointer {
 }
 
 func failure(result C.CUresult) error {
-	if result != C.CUDA_SUCCESS {
-		return fmt.Errorf("CUDA error %d", result)
+	if result == C.CUDA_SUCCESS {
+		return nil
 	}
-	return nil
+	err := cu.Success // whose type has the names of the errors, but is not exported
+	reflect.ValueOf(&err).Elem().SetInt(int64(result))
+	return err
 }

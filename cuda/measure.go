@@ -49,7 +49,7 @@ func Measure(number int) (gpu costmodel.GPU, err error) {
 	oneWay := [2]float64{math.Inf(1), math.Inf(1)}
 	for i := 0; i < 16 && err == nil; i++ {
 		start := time.Now()
-		if err = d.Submit(i%2, exec.Shape{RHS: 1, In: 1, Out: 1}); err == nil {
+		if err = d.Submit(i%2, exec.Shape{RHS: 1, In: 1, Out: 1}, false); err == nil {
 			err = d.Drain()
 		}
 		oneWay[i%2] = min(oneWay[i%2], float64(time.Since(start))/2)

@@ -34,11 +34,10 @@ func (b *binder) addPairs(double bool, patches []patch, eps float64, args pairAr
 		return
 	}
 	args.patches, args.rough = upload(b.session, patches...), flag(eps >= roughEps)
-	b.launches = append(b.launches, launch{
-		kernel: b.kernel("pairs" + bits(double)), args: upload(b.session, args), blocks: len(patches),
-		byFour: b.kernel("pairsByFour" + bits(double)), derivatives: b.kernel("derivativePairs" + bits(double)),
-		plainIn: args.sourcePlane != 0, plainOut: args.targetPlane != 0,
-	})
+	l := newLaunch(b.kernel("pairs"+bits(double)), int64(len(patches)), args)
+	l.byFour, l.derivatives = b.kernel("pairsByFour"+bits(double)), b.kernel("derivativePairs"+bits(double))
+	l.plainIn, l.plainOut = args.sourcePlane != 0, args.targetPlane != 0
+	b.launches = append(b.launches, l)
 }
 
 // near takes one launch for each precision that its groups need.

@@ -14,19 +14,6 @@ const lanes, cell = kernels.Lanes, kernels.Cell
 
 func (b *binder) order(level uint8) int64 { return int64(b.Layout.Method.Levels[level].Order) }
 
-func (b *binder) translate(t plan.Task) {
-	l, lists, n := &b.Levels[t.Level], &b.Layout.Lists.Levels[t.Level], b.order(t.Level)
-	args := translateArgs{
-		first: upload(b.session, lists.First[t.Items.Lo:t.Items.Hi+1]...), links: upload(b.session, lists.LinksOf(t.Items)...),
-		table: b.table(l.Translations), pitch: int64(l.Pitch), offsets: int64(len(lists.Offsets)), tileCells: kernels.TileCells,
-		targets: length(t.Items), firstCell: int64(t.Rings.Lo) * n, endCell: int64(t.Rings.Hi) * n,
-	}
-	args.from, args.fromPlane = b.field(plan.Outgoing, t.Level)
-	args.to, args.toPlane = b.field(plan.Incoming, t.Level)
-	args.to += int64(t.Items.Lo) * args.pitch * b.value
-	add(b, "translate", ceil(args.targets, threads/4)*(ceil(args.endCell, 2)-args.firstCell/2), args)
-}
-
 // shiftsOf returns the shifts of a level, octant after octant, and the values in each.
 func (b *binder) shiftsOf(level uint8) (table pointer, size int64) {
 	shifts := b.Levels[level].Shifts
@@ -47,24 +34,55 @@ func (r *resampling) add(to int64, terms ...term) {
 	r.sumList, r.termList = append(r.sumList, sum{to, int32(len(r.termList)), int32(len(terms))}), append(r.termList, terms...)
 }
 
-func (r *resampling) launch(b *binder, name string) {
+// launch gives a pair of threads so many bytes of each of a column's lanes.
+func (r *resampling) launch(b *binder, name string, bytes int64) {
 	r.sums, r.terms, r.count = upload(b.session, r.sumList...), upload(b.session, r.termList...), int64(len(r.sumList))
-	add(b, name, ceil(r.count*ceil(r.rows, 16/b.value)*r.cols, threads), r.resampleArgs)
+	add(b, name, ceil(2*r.count*ceil(r.rows, bytes/b.value)*r.cols, threads), r.resampleArgs)
 }
 
-// newMove returns the two products that take fields of n rings to some rings of
-// fields of m, through scratch, and the values of one field there. The strides choose
-// the child's matrices or their transposes, as in package exec.
-func (b *binder) newMove(child uint8, n, m int64, rings plan.Span, row, col int64) (first, second resampling, size int64) {
+func (r *resampling) launchFirst(b *binder)  { r.launch(b, "resampleFirst", firstBytes) }
+func (r *resampling) launchSecond(b *binder) { r.launch(b, "resampleSecond", secondBytes) }
+
+type matrixKey struct {
+	data *byte
+	up   bool
+}
+
+// spareRows is how many rows the kernels may read beyond the last of a matrix.
+const spareRows = 8
+
+// setMatrix makes the left factor some rows of one of the host's matrices of groups. That has
+// a column for each of the child's samples, and is transposed unless the fields move up.
+func (r *resampling) setMatrix(b *binder, data []byte, childSamples int64, up bool, firstRow int64) {
+	group := lanes * b.value
+	groups := int64(len(data)) / group
+	rows, key := childSamples, matrixKey{&data[0], up}
+	if up {
+		rows = groups / childSamples
+	}
+	if b.matrices[key] == 0 {
+		byColumns := append(slices.Clone(data), make([]byte, spareRows*group)...)
+		for i := int64(0); up && i < groups; i++ {
+			copy(byColumns[(i%childSamples*rows+i/childSamples)*group:], data[i*group:][:group])
+		}
+		b.matrices[key] = upload(b.session, byColumns...)
+	}
+	r.a, r.aCol = b.matrices[key]+firstRow*group, rows*lanes
+}
+
+// newMove returns the two products that take fields of n rings to some rings of fields
+// of m, through scratch, and the values of one field there. A dense child leaves their matrices unset.
+func (b *binder) newMove(child uint8, n, m int64, rings plan.Span, up bool) (first, second resampling, size int64) {
 	l, scratchPlane := &b.Levels[child], b.footprint.Scratch/b.value
-	row, col = row*lanes, col*lanes
 	first.resampleArgs = resampleArgs{
-		a: b.table(l.Rings) + int64(rings.Lo)*row*b.value, aRow: row, aCol: col, bRow: n * cell, bCol: cell,
-		c: b.scratch, cRow: n * cell, cCol: cell, cPlane: scratchPlane, rows: length(rings), cols: n, depth: n,
+		bRow: n * cell, bCol: cell, c: b.scratch, cRow: n * cell, cCol: cell, cPlane: scratchPlane, rows: length(rings), cols: n, depth: n,
 	}
 	second.resampleArgs = resampleArgs{
-		a: b.table(l.Around), aRow: row, aCol: col, b: b.scratch, bRow: cell, bCol: n * cell, bPlane: scratchPlane,
-		cRow: cell, cCol: m * cell, rows: m, cols: length(rings), depth: n,
+		b: b.scratch, bRow: cell, bCol: n * cell, bPlane: scratchPlane, cRow: cell, cCol: m * cell, rows: m, cols: length(rings), depth: n,
+	}
+	if len(l.Rings) > 0 {
+		first.setMatrix(b, l.Rings, b.order(child), up, int64(rings.Lo))
+		second.setMatrix(b, l.Around, b.order(child), up, 0)
 	}
 	return first, second, length(rings) * n * cell
 }
@@ -89,10 +107,10 @@ func (b *binder) classes(name string, f plan.Field, level uint8, fields []int64)
 func (b *binder) interpolate(t plan.Task) {
 	below, levels := t.Level+1, b.Layout.Lists.Levels
 	n, m, dense := b.order(below), b.order(t.Level), b.Layout.Method.Levels[below].Kind == plan.Dense
-	first, second, size := b.newMove(below, n, m, t.Rings, n, 1)
+	first, second, size := b.newMove(below, n, m, t.Rings, true)
 	if dense {
 		columns := b.columns(below)
-		second.a, second.aRow = b.table(b.Levels[below].Radiation)+int64(t.Rings.Lo)*m*columns*lanes*b.value, columns*lanes
+		second.setMatrix(b, b.Levels[below].Radiation, columns, true, int64(t.Rings.Lo)*m)
 		second.rows, second.cols, second.depth, size = length(t.Rings)*m, 1, columns, columns*cell
 	}
 	var shift int64
@@ -114,19 +132,20 @@ func (b *binder) interpolate(t plan.Task) {
 		b.classes("spread", plan.Outgoing, below, fields)
 	} else {
 		first.b, first.bPlane = b.field(plan.Outgoing, below)
-		first.launch(b, "resampleFirst")
+		first.launchFirst(b)
 	}
 	second.c, second.cPlane = b.field(plan.Outgoing, t.Level)
-	second.launch(b, "resampleSecond")
+	second.launchSecond(b)
 }
 
 func (b *binder) anterpolate(t plan.Task) {
 	above := t.Level - 1
 	n, m, dense := b.order(above), b.order(t.Level), b.Layout.Method.Levels[t.Level].Kind == plan.Dense
-	first, second, size := b.newMove(t.Level, n, m, t.Rings, 1, m)
+	first, second, size := b.newMove(t.Level, n, m, t.Rings, false)
 	if dense {
 		columns := b.columns(t.Level)
-		first.a, first.aCol, first.bRow, first.cRow = b.table(b.Levels[t.Level].Radiation), columns*lanes, cell, cell
+		first.setMatrix(b, b.Levels[t.Level].Radiation, columns, false, 0)
+		first.bRow, first.cRow = cell, cell
 		first.rows, first.cols, first.depth, size = columns, 1, n*n, columns*cell
 	}
 	var shift int64
@@ -141,12 +160,12 @@ func (b *binder) anterpolate(t plan.Task) {
 		}
 	}
 	first.b, first.bPlane = b.field(plan.Incoming, above)
-	first.launch(b, "resampleFirst")
+	first.launchFirst(b)
 	if dense {
 		b.classes("absorb", plan.Incoming, t.Level, fields)
 		return
 	}
 	second.resampleArgs.add = 1
 	second.c, second.cPlane = b.field(plan.Incoming, t.Level)
-	second.launch(b, "resampleSecond")
+	second.launchSecond(b)
 }

@@ -10,7 +10,8 @@ import (
 // A Device runs some of a program's tasks in a memory of its own. Calls never overlap.
 type Device interface {
 	// Submit queues a step, after the one before it. What it fetches is ready on the host.
-	Submit(step int, shape Shape) error
+	// Reading the clock takes time, so only a timed step has Times.
+	Submit(step int, shape Shape, timed bool) error
 	// Returned reports whether what a submitted step returns has reached the host.
 	Returned(step int) (bool, error)
 	// Drain waits for all that was submitted.

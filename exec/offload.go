@@ -25,6 +25,7 @@ type Offload struct {
 	ended  []atomic.Bool
 
 	inner  replay.Body
+	record []plan.Slot      // nil unless the batch is timed
 	ends   []func(task int) // each worker's, from its last poll
 	relays []func(task int) // which note an end before they pass it on
 
@@ -107,8 +108,8 @@ func (o *Offload) release() {
 }
 
 // Begin starts a batch, whose other tasks go to inner. End must follow the run.
-func (o *Offload) Begin(inner replay.Body) {
-	o.inner, o.began = inner, time.Now()
+func (o *Offload) Begin(inner replay.Body, record []plan.Slot) {
+	o.inner, o.record, o.began = inner, record, time.Now()
 	clear(o.ended)
 	clear(o.settled)
 	clear(o.awaited)
@@ -117,15 +118,15 @@ func (o *Offload) Begin(inner replay.Body) {
 	}
 }
 
-// End waits for the devices, however the run ended, and enters their times in a
+// End waits for the devices, however the run ended, and enters their times in the
 // record, on the lanes from firstLane on. It returns the first error.
 // After a device's, the next product binds anew.
-func (o *Offload) End(run error, record []plan.Slot, firstLane int) error {
+func (o *Offload) End(run error, firstLane int) error {
 	var err error
 	for lane, q := range o.queues {
 		err = cmp.Or(err, q.device.Drain())
-		for i := 0; i < len(q.tasks) && record != nil && run == nil && err == nil; i++ {
-			slot := &record[q.tasks[i]]
+		for i := 0; i < len(q.tasks) && o.record != nil && run == nil && err == nil; i++ {
+			slot := &o.record[q.tasks[i]]
 			slot.Start, slot.End, err = q.device.Times(i)
 			slot.Lane, slot.Start, slot.End = int32(firstLane+lane), slot.Start+int64(q.first), slot.End+int64(q.first)
 		}
@@ -192,7 +193,7 @@ func (o *Offload) submit(q *queue, worker int) error {
 		if q.submitted == 0 {
 			q.first = time.Since(o.began)
 		}
-		if err := q.device.Submit(q.submitted, Shape{o.p.rhs, o.p.in, o.p.out}); err != nil {
+		if err := q.device.Submit(q.submitted, Shape{o.p.rhs, o.p.in, o.p.out}, o.record != nil); err != nil {
 			return err
 		}
 		if q.steps[q.submitted].Return == nil {

@@ -107,9 +107,9 @@ func (l *Layout) deviceLists(t Task) int64 {
 	case Translate:
 		links := int64(len(lists.LinksOf(t.Items)))
 		if level.Kind == Dense {
-			links *= 10
+			return launches + 16*n + 80*links
 		}
-		return launches + 16*n + 8*links
+		return launches + n + 36*links
 	case Disaggregate:
 		return launches + 2*patch*n + 2*int64(lists.Targets[t.Items.Hi-1].Points.Hi-lists.Targets[t.Items.Lo].Points.Lo)
 	}
@@ -134,7 +134,7 @@ func (l *Layout) deviceTables(t Task) int64 {
 		}
 		return (columns*int64(l.Method.Levels[child-1].Size()) + 16*int64(below.Size())) * value
 	case t.Op == Translate && level.Kind == Waves:
-		return int64(len(lists.Offsets)) * (size + kernels.Lanes) * value
+		return int64(Shapes(lists.Offsets)) * (size + 8*kernels.Lanes) * value
 	case t.Op == Translate:
 		return (2*int64(Shapes(lists.Offsets))*size + 8) * size * value
 	case level.Kind == Waves:

@@ -6,6 +6,7 @@ typedef long long Index;
 
 constexpr int threads = 128; // in every block
 constexpr int lanes = 8, cell = 16;
+constexpr unsigned wholeWarp = ~0u;
 constexpr double pi = 3.14159265358979323846;
 
 // Shape is the batch under way: its right-hand sides, and the components at a
@@ -23,17 +24,38 @@ template <class T> struct alignas(2 * sizeof(T)) Complex { T re, im; };
 template <class T> DEVICE Quad<T> loadQuad(const T *from) { return *(const Quad<T> *)from; }
 template <class T> DEVICE void storeQuad(T *to, Quad<T> q) { *(Quad<T> *)to = q; }
 
-template <int n, class T> DEVICE void load(T (&to)[n], const T *from) {
-#pragma unroll
-    for (int i = 0; i < n; i += 4) {
-        Quad<T> q = loadQuad(from + i);
-        to[i] = q.v[0], to[i + 1] = q.v[1], to[i + 2] = q.v[2], to[i + 3] = q.v[3];
-    }
+// fetchQuad is loadQuad for memory that the kernel does not write.
+DEVICE Quad<float> fetchQuad(const float *from) {
+    const float4 q = __ldg((const float4 *)from);
+    return {{q.x, q.y, q.z, q.w}};
 }
 
-template <int n, class T> DEVICE void store(T *to, const T (&from)[n]) {
-#pragma unroll
-    for (int i = 0; i < n; i += 4) storeQuad(to + i, Quad<T>{{from[i], from[i + 1], from[i + 2], from[i + 3]}});
+DEVICE Quad<double> fetchQuad(const double *from) {
+    const double2 p = __ldg((const double2 *)from), q = __ldg((const double2 *)from + 1);
+    return {{p.x, p.y, q.x, q.y}};
+}
+
+// settled is a pointer that the compiler keeps as it is. It would otherwise work out each address in a loop from its parts.
+template <class P> DEVICE P *settled(P *pointer) {
+#ifdef __CUDA_ARCH__
+    asm("" : "+l"(pointer));
+#endif
+    return pointer;
+}
+
+template <class P> DEVICE P *after(P *pointer, unsigned count, unsigned bytes) { return (P *)((const char *)pointer + size_t(count) * bytes); }
+
+template <bool value> struct Constant {
+    __device__ constexpr operator bool() const { return value; }
+};
+
+// specialise compiles a loop twice, with a condition as a constant, and runs the one that applies.
+template <class Loop> DEVICE void specialise(bool condition, Loop loop) {
+    if (condition) {
+        loop(Constant<true>());
+    } else {
+        loop(Constant<false>());
+    }
 }
 
 template <class T> DEVICE Complex<T> operator+(Complex<T> a, Complex<T> b) { return {a.re + b.re, a.im + b.im}; }
@@ -103,12 +125,17 @@ template <class T> DEVICE Complex<T> strength(const double *first, Index stride,
 }
 
 // Team divides a block among a patch's points, so that few threads idle however
-// many there are. Each point has several threads, which take its terms in turn.
+// many there are. Each point has several threads, which share its terms.
 struct Team {
     int count, point, member, members;
 
     __device__ explicit Team(int n) : count(n), point(threadIdx.x % n), member(threadIdx.x / n), members(threads / n) {}
-    __device__ int firstTerm() const { return member < members ? member : threads; }
+
+    // terms is this thread's part of n terms. An odd length keeps the members in different banks.
+    __device__ Span terms(int n) const {
+        const int each = (n + members - 1) / members | 1;
+        return {member * each, min(n, (member + 1) * each)};
+    }
 
     // write sums a value over each point's threads, in a fixed order, into two rows.
     __device__ void write(double *to, Index stride, Complex<double> value) const {

@@ -56,7 +56,7 @@ template <class T> DEVICE void multiply(const MultiplyArgs &a, Shape) {
             if (a.wideTo) {
                 storeQuad((double *)a.to + at, Quad<double>{{c[q][0], c[q][1], c[q][2], c[q][3]}});
             } else {
-                store((T *)a.to + at, c[q]);
+                storeQuad((T *)a.to + at, Quad<T>{{c[q][0], c[q][1], c[q][2], c[q][3]}});
             }
         }
     }

@@ -1,12 +1,13 @@
-// The kernels of package cuda. Each takes its arguments in device memory, as the
-// file args.go declares them, and then the shape of the batch. The second
+// The kernels of package cuda. Each takes the shape of the batch, and then its
+// arguments as the file args.go declares them. The second
 // dimension of a grid counts right-hand sides. No sum uses atomics, so a result
 // has the same bits on every run.
 
 #include "common.cuh"
 #include "pairs.cuh"
 #include "leaves.cuh"
-#include "waves.cuh"
+#include "translate.cuh"
+#include "resample.cuh"
 #include "dense.cuh"
 
 // A Move is a run of 8-byte words, at the same offset in a plane of either array.
@@ -40,8 +41,8 @@ DEVICE void copyPieces(const CopyArgs &a, Shape shape) {
 }
 
 #define ENTRY(name, body, Args) \
-    extern "C" __global__ void __launch_bounds__(threads) name(const Args *__restrict__ args, Index rhs, Index in, Index out) { \
-        body(*args, Shape{int(rhs), int(in), int(out)}); \
+    extern "C" __global__ void __launch_bounds__(threads) name(Index rhs, Index in, Index out, const Args args) { \
+        body(args, Shape{int(rhs), int(in), int(out)}); \
     }
 #define KERNEL(name, Args) ENTRY(name##32, name<float>, Args) ENTRY(name##64, name<double>, Args)
 

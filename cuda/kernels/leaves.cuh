@@ -11,20 +11,36 @@ struct LeafArgs {
     double damping;
 };
 
-// Wave is exp(-iκ s·y) for a direction s and for its opposite.
-template <class T> struct Wave {
-    Complex<T> forth, back;
+// Wave is exp(-iκ s·y) = even - i·odd for a direction s, and so even + i·odd for its
+// opposite. Without damping both are real.
+template <class T, bool damped> struct Wave {
+    Complex<T> even, odd;
 
     __device__ Wave(Quad<T> frequency, Quad<T> y, T damping, bool rough) {
         const T turns = fma(frequency.v[0], y.v[0], fma(frequency.v[1], y.v[1], frequency.v[2] * y.v[2]));
-        back = turn(2 * turns, rough);
-        forth = {back.re, -back.im};
-        if (damping != 0) {
-            const T gain = exp(damping * turns);
-            forth = forth * gain, back = back * (1 / gain);
+        const Complex<T> z = turn(2 * turns, rough);
+        even = {z.re}, odd = {z.im};
+        if (damped) {
+            const T gain = exp(damping * turns), cosh = (gain + 1 / gain) / 2, sinh = (gain - 1 / gain) / 2;
+            even = {z.re * cosh, -z.im * sinh}, odd = {z.im * cosh, z.re * sinh};
         }
     }
+
+    // add is addProduct for one of the two parts.
+    static __device__ void add(Complex<T> &sum, Complex<T> part, Complex<T> z) {
+        sum = {fma(part.re, z.re, sum.re), fma(part.re, z.im, sum.im)};
+        if (damped) sum = {fma(-part.im, z.im, sum.re), fma(part.im, z.re, sum.im)};
+    }
 };
+
+template <class T> DEVICE Complex<T> timesI(Complex<T> z) { return {-z.im, z.re}; }
+
+// eachForm runs a loop with three constants: whether there is damping, whether sines may be rough, and a third.
+template <class T, class Loop> DEVICE void eachForm(const LeafArgs &a, bool third, Loop loop) {
+    specialise(a.damping != 0, [&](auto damped) {
+        specialise(sizeof(T) == 4 && a.rough, [&](auto rough) { specialise(third, [&](auto c) { loop(damped, rough, c); }); });
+    });
+}
 
 template <class T> DEVICE Quad<T> frequencyOf(const LeafArgs &a, int pair) {
     const T *f = (const T *)a.frequencies + Index(pair / 4) * 3 * lanes + pair % 4;
@@ -40,7 +56,6 @@ template <class T> DEVICE void emit(const LeafArgs &a, Shape shape) {
     const Patch &p = a.patches[blockIdx.x / blocks];
     const Quad<T> f = frequencyOf<T>(a, min(pair, pairs - 1));
     const T damping = a.damping;
-    const bool rough = a.rough;
     const Complex<T> slope = {damping, T(-2 * pi)}; // of the exponent, for each turn
     Complex<T> forth = {}, back = {};
     for (int done = 0; done < p.count; done += threads) {
@@ -50,21 +65,21 @@ template <class T> DEVICE void emit(const LeafArgs &a, Shape shape) {
             const Index j = p.first + done + threadIdx.x;
             places[threadIdx.x] = place<T>(a.points, j, p, false);
             const double *first = a.values.data + Index(blockIdx.y) * 2 * shape.in * a.values.stride + j;
-            for (int c = 0; c < 4; c++) strengths[c][threadIdx.x] = strength<T>(first, a.values.stride, shape.in, c, p.rho);
+            for (int c = 0; c < (shape.in > 1 ? 4 : 1); c++) strengths[c][threadIdx.x] = strength<T>(first, a.values.stride, shape.in, c, p.rho);
         }
         __syncthreads();
-        Complex<T> sum[2] = {};
-        for (int j = 0; j < n && pair < pairs; j++) {
-            const Wave<T> wave(f, places[j], damping, rough);
-            Complex<T> u = strengths[0][j], v = u;
-            if (shape.in > 1) {
-                const Complex<T> dipole = slope * (strengths[1][j] * f.v[0] + strengths[2][j] * f.v[1] + strengths[3][j] * f.v[2]);
-                u = u + dipole, v = v - dipole;
+        Complex<T> even = {}, odd = {};
+        eachForm<T>(a, shape.in > 1, [&](auto damped, auto rough, auto dipoles) {
+#pragma unroll 4
+            for (int j = pair < pairs ? 0 : n; j < n; j++) {
+                const Wave<T, decltype(damped){}> wave(f, places[j], damping, rough);
+                wave.add(even, wave.even, strengths[0][j]), wave.add(odd, wave.odd, strengths[0][j]);
+                if (!dipoles) continue;
+                const Complex<T> d = timesI(slope * (strengths[1][j] * f.v[0] + strengths[2][j] * f.v[1] + strengths[3][j] * f.v[2]));
+                wave.add(even, wave.odd, d * T(-1)), wave.add(odd, wave.even, d);
             }
-            addProduct(sum[0], wave.forth, u);
-            addProduct(sum[1], wave.back, v);
-        }
-        forth = forth + sum[0], back = back + sum[1];
+        });
+        forth = forth + (even - timesI(odd)), back = back + (even + timesI(odd));
     }
     if (pair >= pairs) return;
     T *to = (T *)a.field + blockIdx.y * a.plane + p.to + Index(pair / 4) * cell;
@@ -82,7 +97,6 @@ template <class T> DEVICE void receive(const LeafArgs &a, Shape shape) {
     const Quad<T> y = place<T>(a.points, p.first + team.point, p, false);
     const T *field = (const T *)a.field + blockIdx.y * a.plane + p.from;
     const T damping = a.damping;
-    const bool rough = a.rough;
     const int pairs = a.pairs;
     Complex<double> total[4] = {};
     for (int done = 0; done < pairs; done += threads) {
@@ -91,19 +105,27 @@ template <class T> DEVICE void receive(const LeafArgs &a, Shape shape) {
         if (pair < pairs) {
             const T *from = field + Index(pair / 4) * cell;
             frequencies[threadIdx.x] = frequencyOf<T>(a, pair);
-            weights[threadIdx.x] = {{from[l], from[lanes + l], from[7 - l], from[lanes + 7 - l]}};
+            const Complex<T> forth = {from[l], from[lanes + l]}, back = {from[7 - l], from[lanes + 7 - l]};
+            const Complex<T> even = forth + back, odd = timesI(back - forth);
+            weights[threadIdx.x] = {{even.re, even.im, odd.re, odd.im}};
         }
         __syncthreads();
+        const Span own = team.terms(n);
         Complex<T> sum[4] = {};
-        for (int j = team.firstTerm(); j < n; j += team.members) {
-            const Quad<T> f = frequencies[j], w = weights[j];
-            const Wave<T> wave(f, y, damping, rough);
-            const Complex<T> forth = wave.forth * Complex<T>{w.v[0], w.v[1]}, back = wave.back * Complex<T>{w.v[2], w.v[3]};
-            sum[0] = sum[0] + (forth + back);
-            if (shape.out == 1) continue;
+        eachForm<T>(a, shape.out > 1, [&](auto damped, auto rough, auto gradient) {
+#pragma unroll 4
+            for (int j = own.lo; j < own.hi; j++) {
+                const Quad<T> f = frequencies[j], w = weights[j];
+                const Complex<T> even = {w.v[0], w.v[1]}, odd = {w.v[2], w.v[3]};
+                const Wave<T, decltype(damped){}> wave(f, y, damping, rough);
+                wave.add(sum[0], wave.even, even), wave.add(sum[0], wave.odd, odd);
+                if (!gradient) continue;
+                Complex<T> difference = {}; // of the two directions' terms
+                wave.add(difference, wave.even, timesI(odd)), wave.add(difference, wave.odd, timesI(even) * T(-1));
 #pragma unroll
-            for (int axis = 0; axis < 3; axis++) sum[1 + axis] = sum[1 + axis] + (forth - back) * f.v[axis];
-        }
+                for (int axis = 0; axis < 3; axis++) sum[1 + axis] = sum[1 + axis] + difference * f.v[axis];
+            }
+        });
 #pragma unroll
         for (int c = 0; c < 4; c++) total[c] = total[c] + widen(sum[c]);
     }

@@ -40,10 +40,21 @@
 
 using std::exp;
 using std::fma;
+using std::max;
 using std::min;
 
 static struct { unsigned x, y; } threadIdx, blockIdx, gridDim;
+struct float4 { float x, y, z, w; };
+struct double2 { double x, y; };
+template <class T> static T __ldg(const T *p) { return *p; }
 static void __syncthreads();
+static const double *shareInWarp(double value);
+template <class T> static T __shfl_xor_sync(unsigned, T value, int mask) { return shareInWarp(value)[threadIdx.x % 32 ^ mask]; }
+template <class T> static T __shfl_sync(unsigned, T value, int from) { return shareInWarp(value)[from]; }
+static bool __any_sync(unsigned, bool vote) {
+    const double *votes = shareInWarp(vote);
+    return std::count(votes, votes + 32, 1) > 0;
+}
 static float rsqrt(float x) { return 1 / std::sqrt(x); }
 static double rsqrt(double x) { return 1 / std::sqrt(x); }
 static void sincospi(double x, double *s, double *c) { sincos(M_PI * (x - 2 * std::rint(x / 2)), s, c); }
@@ -58,7 +69,10 @@ static float roughen(double x) { return std::rint(x * 0x1.6p20) / 0x1.6p20; }
 
 #include "../kernels/kernels.cu"
 
-typedef void Kernel(const void *, Index, Index, Index);
+// A large structure is passed in memory, so a larger one can stand for any kernel's arguments.
+struct Arguments { Index words[32]; };
+struct Parameters { Index rhs, in, out; Arguments arguments; };
+typedef void Kernel(Index, Index, Index, Arguments);
 
 struct CUctx_st { size_t used; int holders; CUresult fault; };
 struct CUfunc_st { std::string name; Kernel *run; CUcontext context; };
@@ -81,19 +95,26 @@ static size_t setting(const char *name, size_t usual) { return getenv(name) ? st
 static size_t capacity() { return setting("STANDIN_MEMORY", size_t(4) << 30); }
 static bool named(const char *variable, const std::string &kernel) { return getenv(variable) && kernel == getenv(variable); }
 
-// Each thread of a block is a fiber, which a barrier suspends.
-static struct Fiber { jmp_buf at; bool finished; } fibers[threads];
+// Each thread of a block is a fiber, which a barrier or an exchange within its warp suspends.
+enum Stop { atBarrier, inWarp, finished };
+static struct Fiber { jmp_buf at; Stop stop; } fibers[threads];
 static jmp_buf scheduler;
 static std::function<void()> body;
 
-static void __syncthreads() {
+static void suspend(Stop stop) {
+    fibers[threadIdx.x].stop = stop;
     if (!_setjmp(fibers[threadIdx.x].at)) _longjmp(scheduler, 1);
 }
 
+static void __syncthreads() { suspend(atBarrier); }
+
+// shareInWarp returns the value of each thread in the warp.
+static double offered[32], shared[32];
+static const double *shareInWarp(double value) { return offered[threadIdx.x % 32] = value, suspend(inWarp), shared; }
+
 static void fiberMain() {
     for (;;) {
-        fibers[threadIdx.x].finished = true;
-        __syncthreads();
+        suspend(finished);
         body();
     }
 }
@@ -109,17 +130,25 @@ static void resume(unsigned thread) {
         makecontext(&context, fiberMain, 0);
         setcontext(&context);
     }
-    fibers[threadIdx.x].finished = false;
     if (!_setjmp(scheduler)) _longjmp(fibers[threadIdx.x].at, 1);
 }
 
-// runBlock reports whether all threads met at every barrier.
+// runBlock reports whether all threads met at every barrier, and those of a warp at every exchange.
 static bool runBlock() {
-    for (;;) {
-        unsigned finished = 0, reverse = dice() % 2 * (threads - 1);
-        for (unsigned t = 0; t < threads; t++) resume(t ^ reverse), finished += fibers[t ^ reverse].finished;
-        if (finished > 0) return finished == threads;
-    }
+    const auto together = [](const Fiber *first, int n) { return std::all_of(first, first + n, [&](const Fiber &f) { return f.stop == first->stop; }); };
+    do {
+        const bool reverse = dice() % 2;
+        for (unsigned n = 0; n < threads; n += 32) {
+            const unsigned first = reverse ? threads - 32 - n : n;
+            do {
+                std::copy(offered, offered + 32, shared);
+                for (unsigned t = 0; t < 32; t++) resume(first + (reverse ? 31 - t : t));
+                if (!together(fibers + first, 32)) return false;
+            } while (fibers[first].stop == inWarp);
+        }
+        if (!together(fibers, threads)) return false;
+    } while (fibers[0].stop != finished);
+    return true;
 }
 
 // advance runs steps of streams chosen at random until a condition holds.
@@ -267,18 +296,19 @@ CUresult cuEventElapsedTime(float *millis, CUevent start, CUevent end) {
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
-                        unsigned, CUstream s, void **parameters, void **) {
+                        unsigned, CUstream s, void **parameters, void **extra) {
     CALL;
     OWN(f);
     OWN(s);
     if (gridX == 0 || gridX >> 31 || gridY == 0 || gridY >> 16 || gridZ != 1 || blockX != threads || blockY * blockZ != 1) return CUDA_ERROR_INVALID_VALUE;
     if (named("STANDIN_REFUSE", f->name)) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    std::vector<Index> words;
-    for (int i = 0; i < 4; i++) words.push_back(*(Index *)parameters[i]);
+    if (parameters || extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != CU_LAUNCH_PARAM_BUFFER_SIZE) return CUDA_ERROR_INVALID_VALUE;
+    Parameters p = {};
+    memcpy(&p, extra[1], min(sizeof p, *(size_t *)extra[3]));
     s->steps.push_back({nullptr, [=] {
         CUresult &fault = f->context->fault;
         if (named("STANDIN_FAULT", f->name)) fault = CUDA_ERROR_ILLEGAL_ADDRESS;
-        body = [&] { f->run((const void *)words[0], words[1], words[2], words[3]); };
+        body = [&] { f->run(p.rhs, p.in, p.out, p.arguments); };
         gridDim = {gridX, gridY};
         const bool reverse = dice() % 2;
         for (unsigned y = 0; y < gridY; y++) {
