@@ -144,7 +144,7 @@ func benchDiagonal[T Float](b *testing.B) {
 		rows, terms := interactions(boxesIn(c.level, c.name == "volume"), c.cells)
 		x := Translation[T]{
 			Dst: aligned[T](len(rows) * c.cells * Cell), Src: aligned[T](len(rows) * c.cells * Cell),
-			Ops: aligned[T](numOps * (c.cells + TileCells) * Cell), NumOps: numOps, To: c.cells, Planes: 1, Terms: terms,
+			Ops: aligned[T](numOps * c.cells * Cell), NumOps: numOps, To: c.cells, Planes: 1, Terms: terms,
 		}
 		for _, block := range []int{64, 256} {
 			measure(b, fmt.Sprint(c.name, c.cells, "x", block), len(terms)*c.cells*Lanes, "direction", func() {

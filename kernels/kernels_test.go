@@ -159,7 +159,7 @@ func testDiagonal[T Float](t *testing.T) {
 		}
 		x.To = s.between(1, cells)
 		x.From = s.IntN(x.To)
-		x.Src, x.Ops = input[T](s, x.Planes*x.SrcPlane), input[T](s, (cells+TileCells-1)/TileCells*TileCells*numOps*Cell)
+		x.Src, x.Ops = input[T](s, x.Planes*x.SrcPlane), input[T](s, cells*numOps*Cell)
 		x.Terms = make([]Term, x.First)
 		for _, r := range s.Perm(rows) {
 			for range s.IntN(mostTerms) {

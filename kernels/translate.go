@@ -8,14 +8,11 @@ type Term struct{ At, Op uint32 }
 // Row is a place in a field and the end of its terms, which begin where those of the row before end.
 type Row struct{ At, End uint32 }
 
-// TileCells is the number of consecutive cells of one operator that are stored together. With one, the operators
-// of a cell fit the first-level cache beside its sources.
-const TileCells = 1
-
 // Translation describes one call of Diagonal.
 type Translation[T Float] struct {
 	Dst, Src []T
-	// Ops holds cell c of operator op at cell (c/TileCells*NumOps + op)*TileCells + c%TileCells.
+	// Ops holds cell c of operator op at cell c*NumOps + op, so that the operators of a cell fit the first-level
+	// cache beside its sources.
 	Ops    []T
 	NumOps int
 	// From and To bound the cells of each box that are translated.
@@ -150,13 +147,13 @@ func exchange[T Float](packed []T, stride int, field, signs []T, terms []Term, n
 
 func diagonalGo[T Float](t *Translation[T]) {
 	for c := t.From; c < t.To; c++ {
-		ops := t.Ops[(c/TileCells*t.NumOps*TileCells+c%TileCells)*Cell:]
+		ops := t.Ops[c*t.NumOps*Cell:]
 		for plane := range t.Planes {
 			first := t.First
 			for _, row := range t.Rows {
 				var sum [Cell]T
 				for _, term := range t.Terms[first:row.End] {
-					addProduct(&sum, cellAt(t.Src, plane*t.SrcPlane+(int(term.At)+c)*Cell), cellAt(ops, int(term.Op)*TileCells*Cell))
+					addProduct(&sum, cellAt(t.Src, plane*t.SrcPlane+(int(term.At)+c)*Cell), cellAt(ops, int(term.Op)*Cell))
 				}
 				*cellAt(t.Dst, plane*t.DstPlane+(int(row.At)+c)*Cell) = sum
 				first = int(row.End)

@@ -67,7 +67,7 @@ func TestPlaneWaveTranslation(t *testing.T) {
 				op, d := i%len(offsets), along(points[i], -1, points[i+1])
 				var sum complex128
 				for c, s := range g.Directions {
-					at := (c/kernels.TileCells*len(offsets)+op)*kernels.TileCells + c%kernels.TileCells
+					at := c*len(offsets) + op
 					for l := range 8 {
 						sum += lane(table, at, l) * wave(-kappa, image(s, l), d)
 					}

@@ -9,12 +9,9 @@ import (
 )
 
 // TranslationSize is the number of values in the table of Translations.
-func TranslationSize(n, offsets int) int {
-	tiles := (n*n + kernels.TileCells - 1) / kernels.TileCells
-	return tiles * kernels.TileCells * offsets * kernels.Cell
-}
+func TranslationSize(n, offsets int) int { return n * n * offsets * kernels.Cell }
 
-// Translations fills table from its start, in the tiled layout of kernels.Diagonal,
+// Translations fills table from its start, in the layout of kernels.Diagonal,
 // with the rings [lo, hi) of factor times the weighted translation function of each
 // offset. Offsets that mirror each other, or swap x and y, share one evaluation.
 func Translations[T kernels.Float](ctx context.Context, table []T, g *Grid, lo, hi int,
@@ -48,8 +45,7 @@ func Translations[T kernels.Float](ctx context.Context, table []T, g *Grid, lo, 
 					cell = ring*g.N + g.N - 1 - c%g.N
 				}
 				cell -= lo * g.N
-				tile, within := cell/kernels.TileCells, cell%kernels.TileCells
-				out := table[((tile*len(offsets)+m.op)*kernels.TileCells+within)*kernels.Cell:][:kernels.Cell]
+				out := table[(cell*len(offsets)+m.op)*kernels.Cell:][:kernels.Cell]
 				for lane, z := range values {
 					if m.swapped {
 						lane = lane&4 | lane&1<<1 | lane&2>>1
