@@ -471,6 +471,31 @@ func singularSumsVector(args *quasistaticArgs, size int, wide bool) {
 }
 
 //go:noescape
+func singularValues32Wide(args *batchArgs)
+
+//go:noescape
+func singularValues32(args *batchArgs)
+
+//go:noescape
+func singularValues64Wide(args *batchArgs)
+
+//go:noescape
+func singularValues64(args *batchArgs)
+
+func singularValuesVector(args *batchArgs, size int, wide bool) {
+	switch {
+	case size == 4 && wide:
+		singularValues32Wide(args)
+	case size == 4:
+		singularValues32(args)
+	case wide:
+		singularValues64Wide(args)
+	default:
+		singularValues64(args)
+	}
+}
+
+//go:noescape
 func smoothMoments32Wide(args *smoothArgs)
 
 //go:noescape

@@ -25,6 +25,7 @@ func dampValuesVector(*pairArgs, int, bool)          {}
 func chargeSumsVector(*pairArgs, int, bool)          {}
 func derivativeSumsVector(*pairArgs, int, bool)      {}
 func singularSumsVector(*quasistaticArgs, int, bool) {}
+func singularValuesVector(*batchArgs, int, bool)     {}
 func smoothMomentsVector(*smoothArgs, int, bool)     {}
 func momentsVector(*monomialArgs, int, bool)         {}
 func evaluateVector(*monomialArgs, int, bool)        {}

@@ -11,7 +11,7 @@ const (
 	// Cell is the number of values in a cell.
 	Cell = 2 * Lanes
 	// Version changes whenever the speed of a kernel does, so that stored calibrations expire.
-	Version = 7
+	Version = 9
 )
 
 // Name returns the instruction set in use: "avx512", "avx2" or "go".

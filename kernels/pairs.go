@@ -66,6 +66,8 @@ func Pairs[T Float](b *Block[T]) {
 		pairsGo(b)
 	case degree > 0:
 		pairsQuasistatic(b, degree)
+	case b.Form == Charges && QuasistaticBatch(b.K, b.Reach, b.Eps, b.RHS):
+		pairsInBatch(b)
 	default:
 		pairsInStages(b)
 	}

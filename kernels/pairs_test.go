@@ -43,7 +43,7 @@ func definition[T Float](b *Block[T], i, q int) (sums [4]complex128, sizes [4]fl
 			dipole += cmplx.Abs(p[axis])
 		}
 		if r == 0 {
-			for c := 0; c < len(sizes) && b.quasistatic() > 0; c++ { // which takes the pair out again, up to rounding
+			for c := 0; c < len(sizes) && quasistaticDegree(b) > 0; c++ { // which takes the pair out again, up to rounding
 				k := cmplx.Abs(b.K)
 				sizes[c] += (cmplx.Abs(u) + k*dipole) * math.Pow(k, float64(min(c, 1)+1)) * 8 * roundoff[T]() / (b.Eps + 8*roundoff[T]())
 			}
@@ -211,6 +211,14 @@ func TestQuasistaticPairs(t *testing.T) {
 	inBothPrecisions(t, testQuasistatic[float32], testQuasistatic[float64])
 }
 
+// quasistaticDegree is that of the singular part, or 0 if a block takes another path.
+func quasistaticDegree[T Float](b *Block[T]) int {
+	if b.Form == Charges && QuasistaticBatch(b.K, b.Reach, b.Eps, b.RHS) {
+		return 4
+	}
+	return b.quasistatic()
+}
+
 // testQuasistatic asks for the least error that the path promises.
 func testQuasistatic[T Float](t *testing.T) {
 	s := newSource()
@@ -218,7 +226,7 @@ func testQuasistatic[T Float](t *testing.T) {
 		t.Helper()
 		clear(b.Out)
 		b.K, b.Eps = complex(phase/b.Reach, 0), 1e-15
-		for b.quasistatic() == 0 || b.quasistatic() > degree && b.Form != Charges {
+		for quasistaticDegree(b) == 0 || quasistaticDegree(b) > degree && b.Form != Charges {
 			b.Eps *= 1.05
 		}
 		if degree == 4 && b.Eps > 1e-3 {
@@ -236,13 +244,14 @@ func testQuasistatic[T Float](t *testing.T) {
 				}
 				check(b, phase, 2+i%2*2)
 			}
-			for i, shape := range [][2]int{{1, 16}, {7, 48}, {3, 1040}, {7, 40}} {
+			for i, shape := range [][2]int{{1, 16}, {7, 48}, {3, 1040}, {71, 40}} {
 				b := newBlock[T](s, form, shape[0], shape[1], s.between(1, 3))
 				if form == Charges {
-					b = newBlock[T](s, form, shape[0], shape[1], s.between(4, 13))
+					b = newBlock[T](s, form, shape[0], shape[1], []int{4, 70, 13, 16}[i])
 				}
 				for axis := range 3 {
-					b.Targets[axis*b.TargetStride] = b.Sources[axis*b.SourceStride+5]
+					y := b.Sources[axis*b.SourceStride:] // two targets meet two sources
+					y[shape[1]-1], b.Targets[axis*b.TargetStride], b.Targets[axis*b.TargetStride+shape[0]-1] = y[5], y[5], y[5]
 				}
 				for i := 0; sizeOf[T]() == 8 && i < len(b.Targets); i++ {
 					b.Targets[i] += 1e6

@@ -7,7 +7,7 @@
 
 // func singularSums32(args *quasistaticArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·singularSums32(SB), $1064-8
+TEXT ·singularSums32(SB), $1016-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -46,6 +46,13 @@ TEXT ·singularSums32(SB), $1064-8
 	MOVQ         DX, 520(SP)
 	MOVQ         quasistaticArgs_targets+0(AX), DX
 	MOVQ         DX, 528(SP)
+	CMPQ         quasistaticArgs_degree+0(AX), $+2
+	JE           case2
+	CMPQ         quasistaticArgs_degree+0(AX), $+4
+	JE           case3
+	JMP          done1
+
+case2:
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -63,30 +70,33 @@ TEXT ·singularSums32(SB), $1064-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant0<>+0(SB), Y7
 	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      64(CX), Y9
-	VMOVUPS      384(CX), Y10
-	VMOVUPS      352(CX), Y11
-	VMOVUPS      320(CX), Y12
-	VMOVUPS      288(CX), Y13
-	VMOVUPS      256(CX), Y14
-	VMOVUPS      224(CX), Y15
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      384(CX), Y13
+	VMOVUPS      352(CX), Y14
+	VMOVUPS      320(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
-loop4:
+loop7:
 	VMOVUPS      (DI), Y2
-	VSUBPS       Y11, Y2, Y5
+	VSUBPS       Y14, Y2, Y5
 	VMULPS       Y5, Y5, Y6
+	VSUBPS       Y13, Y2, Y2
 	VMOVUPS      (DI)(BX*1), Y3
-	VSUBPS       Y13, Y3, Y5
+	VSUBPS       288(CX), Y3, Y5
 	VFMADD231PS  Y5, Y5, Y6
+	VSUBPS       Y15, Y3, Y3
 	VMOVUPS      (DI)(BX*2), Y4
-	VSUBPS       Y15, Y4, Y5
+	VSUBPS       224(CX), Y4, Y5
 	VFMADD231PS  Y5, Y5, Y6
+	VSUBPS       256(CX), Y4, Y4
 	VMOVUPS      Y6, (DX)(SI*1)
 	ADDQ         $+32, DI
 	ADDQ         $+32, DX
 	SUBQ         $+1, R8
-	JG           loop4
+	JG           loop7
 	MOVQ         528(SP), DX
 	LEAQ         4(DX), DX
 	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
@@ -113,35 +123,38 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant0<>+0(SB), Y7
 	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      64(CX), Y9
-	VMOVUPS      384(CX), Y10
-	VMOVUPS      352(CX), Y11
-	VMOVUPS      320(CX), Y12
-	VMOVUPS      288(CX), Y13
-	VMOVUPS      256(CX), Y14
-	VMOVUPS      224(CX), Y15
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      384(CX), Y13
+	VMOVUPS      352(CX), Y14
+	VMOVUPS      320(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
-loop8:
+loop11:
 	VMOVUPS     (R8), Y2
-	VSUBPS      Y11, Y2, Y5
+	VSUBPS      Y14, Y2, Y5
 	VMULPS      Y5, Y5, Y6
+	VSUBPS      Y13, Y2, Y2
 	VMOVUPS     (R8)(BX*1), Y3
-	VSUBPS      Y13, Y3, Y5
+	VSUBPS      288(CX), Y3, Y5
 	VFMADD231PS Y5, Y5, Y6
+	VSUBPS      Y15, Y3, Y3
 	VMOVUPS     (R8)(BX*2), Y4
-	VSUBPS      Y15, Y4, Y5
+	VSUBPS      224(CX), Y4, Y5
 	VFMADD231PS Y5, Y5, Y6
+	VSUBPS      256(CX), Y4, Y4
 	VMOVUPS     Y6, (DX)(SI*1)
 	VMOVUPS     Y7, Y5
 	VDIVPS      (DX)(DI*1), Y5, Y5
 	VMOVUPS     Y5, 10752(DX)
-	VSQRTPS     Y5, Y5
+	VSQRTPS     (DX)(DI*1), Y5
 	VMOVUPS     Y5, 16128(DX)
 	ADDQ        $+32, R8
 	ADDQ        $+32, DX
 	SUBQ        $+1, R9
-	JG          loop8
+	JG          loop11
 	MOVQ        528(SP), DX
 	LEAQ        4(DX), DX
 	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
@@ -151,26 +164,19 @@ loop8:
 	MOVQ        520(SP), BX
 	MOVQ        DX, 520(SP)
 	MOVQ        BX, 512(SP)
-	CMPQ        quasistaticArgs_form+0(AX), $+1
-	JE          case10
 	CMPQ        quasistaticArgs_form+0(AX), $+7
-	JE          case11
-	CMPQ        quasistaticArgs_form+0(AX), $+5
-	JE          case12
-	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case13
-	CMPQ        quasistaticArgs_form+0(AX), $+3
+	CMPQ        quasistaticArgs_form+0(AX), $+5
 	JE          case14
-	CMPQ        quasistaticArgs_form+0(AX), $+6
+	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case15
-	JMP         done9
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case16
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case17
+	JMP         done12
 
-case10:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case17
-	JMP  done16
-
-case17:
+case13:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 536(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -194,19 +200,148 @@ loop18:
 	MOVQ         DX, 568(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 576(SP)
-	DECQ         576(SP)
-	CMPQ         576(SP), $+1
-	JL           done20
 
 loop19:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         576(SP), $+1
+	JG           else20
+	CMPQ         552(SP), $+1
+	JE           else20
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop25:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R13
+	TESTL     R13, R13
+	JNE       own22
+
+resume23:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPS       192(CX), Y12, Y9
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  96(CX), Y10, Y12
+	VADDPS       128(CX), Y12, Y8
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y9, Y9, Y11
+	VADDPS       Y11, Y9, Y9
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  (R9)(BX*1), Y9, Y1
+	VSUBPS       64(CX), Y12, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9)(BX*2), Y10, Y13
+	VMULPS       (R10), Y10, Y14
+	VFMADD231PS  (R10)(BX*1), Y11, Y13
+	VFMADD231PS  (R10)(BX*2), Y11, Y14
+	VFMADD231PS  (R11), Y12, Y13
+	VFMADD231PS  (R11)(BX*1), Y12, Y14
+	VFMADD231PS  (R9)(BX*2), Y8, Y2
+	VFMADD231PS  (R10), Y8, Y3
+	VFMADD231PS  (R10)(BX*1), Y8, Y4
+	VFMADD231PS  (R10)(BX*2), Y8, Y5
+	VFMADD231PS  (R11), Y8, Y6
+	VFMADD231PS  (R11)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VFNMADD213PS (R9), Y9, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VFNMADD213PS (R9)(BX*1), Y9, Y14
+	VMULPS       Y8, Y13, Y13
+	VMULPS       Y8, Y14, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop25
+	JMP          done24
+
+own22:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y2
+	VFNMADD231PS (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y4
+	VFNMADD231PS (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R11)(BX*1), Y14, Y6
+	VFNMADD231PS (R11), Y14, Y7
+	JMP          resume23
+
+done24:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done21
+
+else20:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -222,37 +357,66 @@ loop19:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop24:
+loop29:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R12
 	TESTL     R12, R12
-	JNE       own21
+	JNE       own26
 
-resume22:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VFMADD231PS (R8)(BX*2), Y9, Y2
-	VFMADD231PS (R9), Y9, Y3
-	VFMADD231PS (R9)(BX*1), Y9, Y4
-	VFMADD231PS (R9)(BX*2), Y9, Y5
-	VFMADD231PS (R10), Y9, Y6
-	VFMADD231PS (R10)(BX*1), Y9, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop24
-	JMP         done23
+resume27:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPS       192(CX), Y12, Y9
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  96(CX), Y10, Y12
+	VADDPS       128(CX), Y12, Y8
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y9, Y9, Y11
+	VADDPS       Y11, Y9, Y9
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VSUBPS       64(CX), Y12, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8)(BX*2), Y10, Y13
+	VMULPS       (R9), Y10, Y14
+	VFMADD231PS  (R9)(BX*1), Y11, Y13
+	VFMADD231PS  (R9)(BX*2), Y11, Y14
+	VFMADD231PS  (R10), Y12, Y13
+	VFMADD231PS  (R10)(BX*1), Y12, Y14
+	VFMADD231PS  (R8)(BX*2), Y8, Y2
+	VFMADD231PS  (R9), Y8, Y3
+	VFMADD231PS  (R9)(BX*1), Y8, Y4
+	VFMADD231PS  (R9)(BX*2), Y8, Y5
+	VFMADD231PS  (R10), Y8, Y6
+	VFMADD231PS  (R10)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VFNMADD213PS (R8), Y9, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VFNMADD213PS (R8)(BX*1), Y9, Y14
+	VMULPS       Y8, Y13, Y13
+	VMULPS       Y8, Y14, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop29
+	JMP          done28
 
-own21:
+own26:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -262,18 +426,19 @@ own21:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R8)(BX*1), Y14, Y0
 	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       32(CX), Y13, Y14
+	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R9), Y14, Y2
 	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       32(CX), Y13, Y14
+	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*2), Y14, Y4
 	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       32(CX), Y13, Y14
+	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R10)(BX*1), Y14, Y6
 	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume22
+	JMP          resume27
 
-done23:
+done28:
+done21:
 	MOVQ         568(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -339,863 +504,13 @@ done23:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 568(SP)
 	SUBQ         $+1, 576(SP)
-	CMPQ         576(SP), $+1
-	JGE          loop19
+	JG           loop19
+	ADDQ         $+8, 544(SP)
+	SUBQ         $+1, 552(SP)
+	JG           loop18
+	JMP          done12
 
-done20:
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+4
-	JE   case26
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+3
-	JE   case27
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+2
-	JE   case28
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+1
-	JE   case29
-	JMP  done25
-
-case26:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         552(SP), $+1
-	JE           else30
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop35:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R13
-	TESTL     R13, R13
-	JNE       own32
-
-resume33:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VFMADD231PS (R9), Y9, Y0
-	VFMADD231PS (R9)(BX*1), Y9, Y1
-	VFMADD231PS (R9)(BX*2), Y9, Y2
-	VFMADD231PS (R10), Y9, Y3
-	VFMADD231PS (R10)(BX*1), Y9, Y4
-	VFMADD231PS (R10)(BX*2), Y9, Y5
-	VFMADD231PS (R11), Y9, Y6
-	VFMADD231PS (R11)(BX*1), Y9, Y7
-	VMOVUPS     (R8), Y10
-	VSUBPS      352(CX), Y10, Y13
-	VMULPS      Y13, Y13, Y14
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPS      288(CX), Y11, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPS      224(CX), Y12, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPS      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPS     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, R11
-	ADDQ        $+32, DX
-	SUBQ        $+1, R12
-	JG          loop35
-	JMP         done34
-
-own32:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y0
-	VFNMADD231PS (R9), Y14, Y1
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y2
-	VFNMADD231PS (R9)(BX*2), Y14, Y3
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y4
-	VFNMADD231PS (R10)(BX*1), Y14, Y5
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R11)(BX*1), Y14, Y6
-	VFNMADD231PS (R11), Y14, Y7
-	JMP          resume33
-
-done34:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done31
-
-else30:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop39:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own36
-
-resume37:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VFMADD231PS (R8)(BX*2), Y9, Y2
-	VFMADD231PS (R9), Y9, Y3
-	VFMADD231PS (R9)(BX*1), Y9, Y4
-	VFMADD231PS (R9)(BX*2), Y9, Y5
-	VFMADD231PS (R10), Y9, Y6
-	VFMADD231PS (R10)(BX*1), Y9, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop39
-	JMP         done38
-
-own36:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y2
-	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y4
-	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*1), Y14, Y6
-	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume37
-
-done38:
-done31:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	JMP          done25
-
-case27:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	CMPQ         552(SP), $+1
-	JE           else40
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y6
-	VMOVUPS      Y6, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y6
-	VMOVUPS      Y6, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y6
-	VMOVUPS      Y6, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y13
-	VMOVUPS      constant1<>+0(SB), Y14
-	VMOVUPS      128(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop45:
-	VMOVUPS   (DX)(SI*1), Y8
-	VPSUBD    Y14, Y8, Y11
-	VMOVMSKPS Y11, R12
-	TESTL     R12, R12
-	JNE       own42
-
-resume43:
-	VMOVUPS     16128(DX), Y9
-	VMOVUPS     160(CX), Y7
-	VFMADD213PS 192(CX), Y8, Y7
-	VFMADD213PS Y13, Y8, Y7
-	VMULPS      Y9, Y7, Y7
-	VFMADD231PS (R9), Y7, Y0
-	VFMADD231PS (R9)(BX*1), Y7, Y1
-	VFMADD231PS (R9)(BX*2), Y7, Y2
-	VFMADD231PS (R10), Y7, Y3
-	VFMADD231PS (R10)(BX*1), Y7, Y4
-	VFMADD231PS (R10)(BX*2), Y7, Y5
-	VMOVUPS     (R8), Y8
-	VSUBPS      352(CX), Y8, Y11
-	VMULPS      Y11, Y11, Y12
-	VMOVUPS     (R8)(BX*1), Y9
-	VSUBPS      288(CX), Y9, Y11
-	VFMADD231PS Y11, Y11, Y12
-	VMOVUPS     (R8)(BX*2), Y10
-	VSUBPS      224(CX), Y10, Y11
-	VFMADD231PS Y11, Y11, Y12
-	VMOVUPS     Y12, (DX)(SI*1)
-	VMOVUPS     Y13, Y11
-	VDIVPS      (DX)(DI*1), Y11, Y11
-	VMOVUPS     Y11, 10752(DX)
-	VSQRTPS     Y11, Y11
-	VMOVUPS     Y11, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop45
-	JMP         done44
-
-own42:
-	VXORPS       Y12, Y12, Y12
-	VPCMPGTD     Y11, Y12, Y11
-	VANDNPS      10752(DX), Y11, Y12
-	VMOVUPS      Y12, 10752(DX)
-	VANDNPS      16128(DX), Y11, Y12
-	VMOVUPS      Y12, 16128(DX)
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PS  (R9)(BX*1), Y12, Y0
-	VFNMADD231PS (R9), Y12, Y1
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PS  (R10), Y12, Y2
-	VFNMADD231PS (R9)(BX*2), Y12, Y3
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PS  (R10)(BX*2), Y12, Y4
-	VFNMADD231PS (R10)(BX*1), Y12, Y5
-	JMP          resume43
-
-done44:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done41
-
-else40:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y13
-	VMOVUPS constant1<>+0(SB), Y14
-	VMOVUPS 128(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop49:
-	VMOVUPS   (DX)(SI*1), Y8
-	VPSUBD    Y14, Y8, Y11
-	VMOVMSKPS Y11, R11
-	TESTL     R11, R11
-	JNE       own46
-
-resume47:
-	VMOVUPS     16128(DX), Y9
-	VMOVUPS     160(CX), Y7
-	VFMADD213PS 192(CX), Y8, Y7
-	VFMADD213PS Y13, Y8, Y7
-	VMULPS      Y9, Y7, Y7
-	VFMADD231PS (R8), Y7, Y0
-	VFMADD231PS (R8)(BX*1), Y7, Y1
-	VFMADD231PS (R8)(BX*2), Y7, Y2
-	VFMADD231PS (R9), Y7, Y3
-	VFMADD231PS (R9)(BX*1), Y7, Y4
-	VFMADD231PS (R9)(BX*2), Y7, Y5
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop49
-	JMP         done48
-
-own46:
-	VXORPS       Y12, Y12, Y12
-	VPCMPGTD     Y11, Y12, Y11
-	VANDNPS      10752(DX), Y11, Y12
-	VMOVUPS      Y12, 10752(DX)
-	VANDNPS      16128(DX), Y11, Y12
-	VMOVUPS      Y12, 16128(DX)
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PS  (R8)(BX*1), Y12, Y0
-	VFNMADD231PS (R8), Y12, Y1
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PS  (R9), Y12, Y2
-	VFNMADD231PS (R8)(BX*2), Y12, Y3
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PS  (R9)(BX*2), Y12, Y4
-	VFNMADD231PS (R9)(BX*1), Y12, Y5
-	JMP          resume47
-
-done48:
-done41:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	VUNPCKLPS    Y1, Y0, Y6
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y6, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y6
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y6, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y6
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y6, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	JMP          done25
-
-case28:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	CMPQ         552(SP), $+1
-	JE           else50
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y4
-	VMOVUPS      Y4, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y4
-	VMOVUPS      Y4, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y4
-	VMOVUPS      Y4, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y11
-	VMOVUPS      constant1<>+0(SB), Y12
-	VMOVUPS      128(CX), Y13
-	VMOVUPS      192(CX), Y14
-	VMOVUPS      96(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop55:
-	VMOVUPS   (DX)(SI*1), Y6
-	VPSUBD    Y12, Y6, Y9
-	VMOVMSKPS Y9, R12
-	TESTL     R12, R12
-	JNE       own52
-
-resume53:
-	VMOVUPS     16128(DX), Y7
-	VMOVUPS     160(CX), Y5
-	VFMADD213PS Y14, Y6, Y5
-	VFMADD213PS Y11, Y6, Y5
-	VMULPS      Y7, Y5, Y5
-	VFMADD231PS (R9), Y5, Y0
-	VFMADD231PS (R9)(BX*1), Y5, Y1
-	VFMADD231PS (R9)(BX*2), Y5, Y2
-	VFMADD231PS (R10), Y5, Y3
-	VMOVUPS     (R8), Y6
-	VSUBPS      352(CX), Y6, Y9
-	VMULPS      Y9, Y9, Y10
-	VMOVUPS     (R8)(BX*1), Y7
-	VSUBPS      288(CX), Y7, Y9
-	VFMADD231PS Y9, Y9, Y10
-	VMOVUPS     (R8)(BX*2), Y8
-	VSUBPS      224(CX), Y8, Y9
-	VFMADD231PS Y9, Y9, Y10
-	VMOVUPS     Y10, (DX)(SI*1)
-	VMOVUPS     Y11, Y9
-	VDIVPS      (DX)(DI*1), Y9, Y9
-	VMOVUPS     Y9, 10752(DX)
-	VSQRTPS     Y9, Y9
-	VMOVUPS     Y9, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop55
-	JMP         done54
-
-own52:
-	VXORPS       Y10, Y10, Y10
-	VPCMPGTD     Y9, Y10, Y9
-	VANDNPS      10752(DX), Y9, Y10
-	VMOVUPS      Y10, 10752(DX)
-	VANDNPS      16128(DX), Y9, Y10
-	VMOVUPS      Y10, 16128(DX)
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PS  (R9)(BX*1), Y10, Y0
-	VFNMADD231PS (R9), Y10, Y1
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PS  (R10), Y10, Y2
-	VFNMADD231PS (R9)(BX*2), Y10, Y3
-	JMP          resume53
-
-done54:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done51
-
-else50:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y11
-	VMOVUPS constant1<>+0(SB), Y12
-	VMOVUPS 128(CX), Y13
-	VMOVUPS 192(CX), Y14
-	VMOVUPS 96(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop59:
-	VMOVUPS   (DX)(SI*1), Y6
-	VPSUBD    Y12, Y6, Y9
-	VMOVMSKPS Y9, R11
-	TESTL     R11, R11
-	JNE       own56
-
-resume57:
-	VMOVUPS     16128(DX), Y7
-	VMOVUPS     160(CX), Y5
-	VFMADD213PS Y14, Y6, Y5
-	VFMADD213PS Y11, Y6, Y5
-	VMULPS      Y7, Y5, Y5
-	VFMADD231PS (R8), Y5, Y0
-	VFMADD231PS (R8)(BX*1), Y5, Y1
-	VFMADD231PS (R8)(BX*2), Y5, Y2
-	VFMADD231PS (R9), Y5, Y3
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop59
-	JMP         done58
-
-own56:
-	VXORPS       Y10, Y10, Y10
-	VPCMPGTD     Y9, Y10, Y9
-	VANDNPS      10752(DX), Y9, Y10
-	VMOVUPS      Y10, 10752(DX)
-	VANDNPS      16128(DX), Y9, Y10
-	VMOVUPS      Y10, 16128(DX)
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PS  (R8)(BX*1), Y10, Y0
-	VFNMADD231PS (R8), Y10, Y1
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PS  (R9), Y10, Y2
-	VFNMADD231PS (R8)(BX*2), Y10, Y3
-	JMP          resume57
-
-done58:
-done51:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	JMP          done25
-
-case29:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         552(SP), $+1
-	JE           else60
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	VMOVUPS      64(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop65:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R11
-	TESTL     R11, R11
-	JNE       own62
-
-resume63:
-	VMOVUPS     16128(DX), Y5
-	VMOVUPS     Y14, Y3
-	VFMADD213PS Y12, Y4, Y3
-	VFMADD213PS Y9, Y4, Y3
-	VMULPS      Y5, Y3, Y3
-	VFMADD231PS (R9), Y3, Y0
-	VFMADD231PS (R9)(BX*1), Y3, Y1
-	VMOVUPS     (R8), Y4
-	VSUBPS      352(CX), Y4, Y7
-	VMULPS      Y7, Y7, Y8
-	VMOVUPS     (R8)(BX*1), Y5
-	VSUBPS      288(CX), Y5, Y7
-	VFMADD231PS Y7, Y7, Y8
-	VMOVUPS     (R8)(BX*2), Y6
-	VSUBPS      224(CX), Y6, Y7
-	VFMADD231PS Y7, Y7, Y8
-	VMOVUPS     Y8, (DX)(SI*1)
-	VMOVUPS     Y9, Y7
-	VDIVPS      (DX)(DI*1), Y7, Y7
-	VMOVUPS     Y7, 10752(DX)
-	VSQRTPS     Y7, Y7
-	VMOVUPS     Y7, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop65
-	JMP         done64
-
-own62:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R9)(BX*1), Y8, Y0
-	VFNMADD231PS (R9), Y8, Y1
-	JMP          resume63
-
-done64:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done61
-
-else60:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop69:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R10
-	TESTL     R10, R10
-	JNE       own66
-
-resume67:
-	VMOVUPS     16128(DX), Y5
-	VMOVUPS     Y14, Y3
-	VFMADD213PS Y12, Y4, Y3
-	VFMADD213PS Y9, Y4, Y3
-	VMULPS      Y5, Y3, Y3
-	VFMADD231PS (R8), Y3, Y0
-	VFMADD231PS (R8)(BX*1), Y3, Y1
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop69
-	JMP         done68
-
-own66:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R8)(BX*1), Y8, Y0
-	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume67
-
-done68:
-done61:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-
-done25:
-	ADDQ $+8, 544(SP)
-	SUBQ $+1, 552(SP)
-	JG   loop18
-
-done16:
-	JMP done9
-
-case11:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case71
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case72
-	JMP  done70
-
-case71:
+case14:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 584(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -1203,7 +518,7 @@ case71:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 600(SP)
 
-loop73:
+loop30:
 	MOVQ         584(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -1219,186 +534,8 @@ loop73:
 	MOVQ         DX, 616(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 624(SP)
-	DECQ         624(SP)
-	CMPQ         624(SP), $+1
-	JL           done75
 
-loop74:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    608(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop79:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own76
-
-resume77:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R8), Y9, Y0
-	VFMADD231PS  (R8)(BX*1), Y9, Y1
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8)(BX*2), Y10, Y13
-	VMULPS       (R9), Y10, Y14
-	VFMADD231PS  (R9)(BX*1), Y11, Y13
-	VFMADD231PS  (R9)(BX*2), Y11, Y14
-	VFMADD231PS  (R10), Y12, Y13
-	VFMADD231PS  (R10)(BX*1), Y12, Y14
-	VFMADD231PS  (R8)(BX*2), Y8, Y2
-	VFMADD231PS  (R9), Y8, Y3
-	VFMADD231PS  (R9)(BX*1), Y8, Y4
-	VFMADD231PS  (R9)(BX*2), Y8, Y5
-	VFMADD231PS  (R10), Y8, Y6
-	VFMADD231PS  (R10)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R8), Y8, Y13
-	VFMSUB231PS  (R8)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop79
-	JMP          done78
-
-own76:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y2
-	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y4
-	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*1), Y14, Y6
-	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume77
-
-done78:
-	MOVQ         616(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 608(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 616(SP)
-	SUBQ         $+1, 624(SP)
-	CMPQ         624(SP), $+1
-	JGE          loop74
-
-done75:
+loop31:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1407,8 +544,10 @@ done75:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	CMPQ         624(SP), $+1
+	JG           else32
 	CMPQ         600(SP), $+1
-	JE           else80
+	JE           else32
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y8
@@ -1425,87 +564,62 @@ done75:
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	MOVQ         608(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
 	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop85:
+loop37:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R13
-	TESTL     R13, R13
-	JNE       own82
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own34
 
-resume83:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R9), Y9, Y0
-	VFMADD231PS  (R9)(BX*1), Y9, Y1
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9)(BX*2), Y10, Y13
-	VMULPS       (R10), Y10, Y14
-	VFMADD231PS  (R10)(BX*1), Y11, Y13
-	VFMADD231PS  (R10)(BX*2), Y11, Y14
-	VFMADD231PS  (R11), Y12, Y13
-	VFMADD231PS  (R11)(BX*1), Y12, Y14
-	VFMADD231PS  (R9)(BX*2), Y8, Y2
-	VFMADD231PS  (R10), Y8, Y3
-	VFMADD231PS  (R10)(BX*1), Y8, Y4
-	VFMADD231PS  (R10)(BX*2), Y8, Y5
-	VFMADD231PS  (R11), Y8, Y6
-	VFMADD231PS  (R11)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R9), Y8, Y13
-	VFMSUB231PS  (R9)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop85
-	JMP          done84
+resume35:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPS      192(CX), Y12, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS 96(CX), Y10, Y12
+	VADDPS      128(CX), Y12, Y8
+	VMULPS      Y9, Y8, Y8
+	VADDPS      Y9, Y9, Y11
+	VADDPS      Y11, Y9, Y9
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     (DX)(DI*1), Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPS      (R9), Y8, Y13
+	VMULPS      (R9)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop37
+	JMP         done36
 
-own82:
+own34:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1515,18 +629,9 @@ own82:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*1), Y14, Y0
 	VFNMADD231PS (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y2
-	VFNMADD231PS (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y4
-	VFNMADD231PS (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R11)(BX*1), Y14, Y6
-	VFNMADD231PS (R11), Y14, Y7
-	JMP          resume83
+	JMP          resume35
 
-done84:
+done36:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -1536,9 +641,9 @@ done84:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done81
+	JMP     done33
 
-else80:
+else32:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -1547,75 +652,50 @@ else80:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    608(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop89:
+loop41:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own86
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own38
 
-resume87:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R8), Y9, Y0
-	VFMADD231PS  (R8)(BX*1), Y9, Y1
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8)(BX*2), Y10, Y13
-	VMULPS       (R9), Y10, Y14
-	VFMADD231PS  (R9)(BX*1), Y11, Y13
-	VFMADD231PS  (R9)(BX*2), Y11, Y14
-	VFMADD231PS  (R10), Y12, Y13
-	VFMADD231PS  (R10)(BX*1), Y12, Y14
-	VFMADD231PS  (R8)(BX*2), Y8, Y2
-	VFMADD231PS  (R9), Y8, Y3
-	VFMADD231PS  (R9)(BX*1), Y8, Y4
-	VFMADD231PS  (R9)(BX*2), Y8, Y5
-	VFMADD231PS  (R10), Y8, Y6
-	VFMADD231PS  (R10)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R8), Y8, Y13
-	VFMSUB231PS  (R8)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop89
-	JMP          done88
+resume39:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPS      192(CX), Y12, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS 96(CX), Y10, Y12
+	VADDPS      128(CX), Y12, Y8
+	VMULPS      Y9, Y8, Y8
+	VADDPS      Y9, Y9, Y11
+	VADDPS      Y11, Y9, Y9
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop41
+	JMP         done40
 
-own86:
+own38:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -1625,19 +705,10 @@ own86:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PS  (R8)(BX*1), Y14, Y0
 	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y2
-	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y4
-	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*1), Y14, Y6
-	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume87
+	JMP          resume39
 
-done88:
-done81:
+done40:
+done33:
 	MOVQ         616(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -1698,12 +769,18 @@ done81:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 608(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 616(SP)
+	SUBQ         $+1, 624(SP)
+	JG           loop31
 	ADDQ         $+8, 592(SP)
 	SUBQ         $+1, 600(SP)
-	JG           loop73
-	JMP          done70
+	JG           loop30
+	JMP          done12
 
-case72:
+case15:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 632(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -1711,7 +788,7 @@ case72:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 648(SP)
 
-loop90:
+loop42:
 	MOVQ         632(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -1727,203 +804,22 @@ loop90:
 	MOVQ         DX, 664(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 672(SP)
-	DECQ         672(SP)
-	CMPQ         672(SP), $+1
-	JL           done92
 
-loop91:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    656(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop96:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own93
-
-resume94:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      192(CX), Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R8), Y9, Y0
-	VFMADD231PS  (R8)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8)(BX*2), Y10, Y13
-	VMULPS       (R9), Y10, Y14
-	VFMADD231PS  (R9)(BX*1), Y11, Y13
-	VFMADD231PS  (R9)(BX*2), Y11, Y14
-	VFMADD231PS  (R10), Y12, Y13
-	VFMADD231PS  (R10)(BX*1), Y12, Y14
-	VFMADD231PS  (R8)(BX*2), Y8, Y2
-	VFMADD231PS  (R9), Y8, Y3
-	VFMADD231PS  (R9)(BX*1), Y8, Y4
-	VFMADD231PS  (R9)(BX*2), Y8, Y5
-	VFMADD231PS  (R10), Y8, Y6
-	VFMADD231PS  (R10)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R8), Y8, Y13
-	VFMSUB231PS  (R8)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop96
-	JMP          done95
-
-own93:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y2
-	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y4
-	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*1), Y14, Y6
-	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume94
-
-done95:
-	MOVQ         664(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 656(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 664(SP)
-	SUBQ         $+1, 672(SP)
-	CMPQ         672(SP), $+1
-	JGE          loop91
-
-done92:
+loop43:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
+	CMPQ         672(SP), $+1
+	JG           else44
 	CMPQ         648(SP), $+1
-	JE           else97
+	JE           else44
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
 	MOVQ         quasistaticArgs_items+0(AX), DX
 	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ         512(SP), SI
@@ -1934,105 +830,74 @@ done92:
 	MOVQ         656(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      384(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop102:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R13
-	TESTL     R13, R13
-	JNE       own99
+loop49:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own46
 
-resume100:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      192(CX), Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R9), Y9, Y0
-	VFMADD231PS  (R9)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9)(BX*2), Y10, Y13
-	VMULPS       (R10), Y10, Y14
-	VFMADD231PS  (R10)(BX*1), Y11, Y13
-	VFMADD231PS  (R10)(BX*2), Y11, Y14
-	VFMADD231PS  (R11), Y12, Y13
-	VFMADD231PS  (R11)(BX*1), Y12, Y14
-	VFMADD231PS  (R9)(BX*2), Y8, Y2
-	VFMADD231PS  (R10), Y8, Y3
-	VFMADD231PS  (R10)(BX*1), Y8, Y4
-	VFMADD231PS  (R10)(BX*2), Y8, Y5
-	VFMADD231PS  (R11), Y8, Y6
-	VFMADD231PS  (R11)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R9), Y8, Y13
-	VFMSUB231PS  (R9)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
+resume47:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPS       Y12, Y6, Y3
+	VMULPS       Y5, Y3, Y3
+	VFMADD231PS  Y13, Y4, Y6
+	VADDPS       Y11, Y6, Y2
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       Y15, Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9), Y4, Y7
+	VMULPS       (R9)(BX*1), Y4, Y8
+	VFMADD231PS  (R9)(BX*2), Y5, Y7
+	VFMADD231PS  (R10), Y5, Y8
+	VFMADD231PS  (R10)(BX*1), Y6, Y7
+	VFMADD231PS  (R10)(BX*2), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
 	ADDQ         $+32, R8
 	ADDQ         $+32, R9
 	ADDQ         $+32, R10
-	ADDQ         $+32, R11
 	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop102
-	JMP          done101
+	SUBQ         $+1, R11
+	JG           loop49
+	JMP          done48
 
-own99:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y0
-	VFNMADD231PS (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y2
-	VFNMADD231PS (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y4
-	VFNMADD231PS (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R11)(BX*1), Y14, Y6
-	VFNMADD231PS (R11), Y14, Y7
-	JMP          resume100
+own46:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume47
 
-done101:
+done48:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2042,9 +907,9 @@ done101:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done98
+	JMP     done45
 
-else97:
+else44:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -2055,1055 +920,32 @@ else97:
 	MOVQ    656(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop106:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own103
-
-resume104:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      192(CX), Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFMADD231PS  (R8), Y9, Y0
-	VFMADD231PS  (R8)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8)(BX*2), Y10, Y13
-	VMULPS       (R9), Y10, Y14
-	VFMADD231PS  (R9)(BX*1), Y11, Y13
-	VFMADD231PS  (R9)(BX*2), Y11, Y14
-	VFMADD231PS  (R10), Y12, Y13
-	VFMADD231PS  (R10)(BX*1), Y12, Y14
-	VFMADD231PS  (R8)(BX*2), Y8, Y2
-	VFMADD231PS  (R9), Y8, Y3
-	VFMADD231PS  (R9)(BX*1), Y8, Y4
-	VFMADD231PS  (R9)(BX*2), Y8, Y5
-	VFMADD231PS  (R10), Y8, Y6
-	VFMADD231PS  (R10)(BX*1), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFMSUB231PS  (R8), Y8, Y13
-	VFMSUB231PS  (R8)(BX*1), Y8, Y14
-	VFMADD231PS  Y10, Y13, Y2
-	VFMADD231PS  Y10, Y14, Y3
-	VFMADD231PS  Y11, Y13, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VFMADD231PS  Y12, Y13, Y6
-	VFMADD231PS  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop106
-	JMP          done105
-
-own103:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y2
-	VFNMADD231PS (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y4
-	VFNMADD231PS (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*1), Y14, Y6
-	VFNMADD231PS (R10), Y14, Y7
-	JMP          resume104
-
-done105:
-done98:
-	MOVQ         664(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	ADDQ         $+8, 640(SP)
-	SUBQ         $+1, 648(SP)
-	JG           loop90
-
-done70:
-	JMP done9
-
-case12:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case108
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case109
-	JMP  done107
-
-case108:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 680(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 688(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 696(SP)
-
-loop110:
-	MOVQ         680(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 680(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 704(SP)
-	MOVQ         688(SP), DX
-	MOVQ         DX, 712(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 720(SP)
-	DECQ         720(SP)
-	CMPQ         720(SP), $+1
-	JL           done112
-
-loop111:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    704(SP), R8
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop116:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R10
-	TESTL     R10, R10
-	JNE       own113
-
-resume114:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPS      256(CX), Y12, Y12
-	VMULPS      (R8), Y8, Y13
-	VMULPS      (R8)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop116
-	JMP         done115
-
-own113:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume114
-
-done115:
-	MOVQ         712(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 704(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 712(SP)
-	SUBQ         $+1, 720(SP)
-	CMPQ         720(SP), $+1
-	JGE          loop111
-
-done112:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         696(SP), $+1
-	JE           else117
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         704(SP), R9
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop122:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own119
-
-resume120:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R9), Y9, Y0
-	VFMADD231PS (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPS      352(CX), Y10, Y13
-	VMULPS      Y13, Y13, Y14
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPS      288(CX), Y11, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPS      224(CX), Y12, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPS      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPS     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPS      (R9), Y8, Y13
-	VMULPS      (R9)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop122
-	JMP         done121
-
-own119:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y0
-	VFNMADD231PS (R9), Y14, Y1
-	JMP          resume120
-
-done121:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done118
-
-else117:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    704(SP), R8
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop126:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R10
-	TESTL     R10, R10
-	JNE       own123
-
-resume124:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PS 192(CX), Y10, Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PS 128(CX), Y10, Y8
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPS      256(CX), Y12, Y12
-	VMULPS      (R8), Y8, Y13
-	VMULPS      (R8)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop126
-	JMP         done125
-
-own123:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume124
-
-done125:
-done118:
-	MOVQ         712(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	ADDQ         $+8, 688(SP)
-	SUBQ         $+1, 696(SP)
-	JG           loop110
-	JMP          done107
-
-case109:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 728(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 736(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 744(SP)
-
-loop127:
-	MOVQ         728(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 728(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 752(SP)
-	MOVQ         736(SP), DX
-	MOVQ         DX, 760(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 768(SP)
-	DECQ         768(SP)
-	CMPQ         768(SP), $+1
-	JL           done129
-
-loop128:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop133:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R10
-	TESTL     R10, R10
-	JNE       own130
-
-resume131:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     192(CX), Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     128(CX), Y8
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPS      256(CX), Y12, Y12
-	VMULPS      (R8), Y8, Y13
-	VMULPS      (R8)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop133
-	JMP         done132
-
-own130:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume131
-
-done132:
-	MOVQ         760(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 752(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 760(SP)
-	SUBQ         $+1, 768(SP)
-	CMPQ         768(SP), $+1
-	JGE          loop128
-
-done129:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         744(SP), $+1
-	JE           else134
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         752(SP), R9
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop139:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own136
-
-resume137:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     192(CX), Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     128(CX), Y8
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R9), Y9, Y0
-	VFMADD231PS (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPS      352(CX), Y10, Y13
-	VMULPS      Y13, Y13, Y14
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPS      288(CX), Y11, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPS      224(CX), Y12, Y13
-	VFMADD231PS Y13, Y13, Y14
-	VSUBPS      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPS      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPS     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPS      (R9), Y8, Y13
-	VMULPS      (R9)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop139
-	JMP         done138
-
-own136:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y0
-	VFNMADD231PS (R9), Y14, Y1
-	JMP          resume137
-
-done138:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done135
-
-else134:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop143:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R10
-	TESTL     R10, R10
-	JNE       own140
-
-resume141:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     192(CX), Y9
-	VFMADD213PS Y15, Y10, Y9
-	VMULPS      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     128(CX), Y8
-	VADDPS      Y12, Y8, Y8
-	VMULPS      Y11, Y8, Y8
-	VFMADD231PS (R8), Y9, Y0
-	VFMADD231PS (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPS      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPS      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPS      256(CX), Y12, Y12
-	VMULPS      (R8), Y8, Y13
-	VMULPS      (R8)(BX*1), Y8, Y14
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop143
-	JMP         done142
-
-own140:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y0
-	VFNMADD231PS (R8), Y14, Y1
-	JMP          resume141
-
-done142:
-done135:
-	MOVQ         760(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	ADDQ         $+8, 736(SP)
-	SUBQ         $+1, 744(SP)
-	JG           loop127
-
-done107:
-	JMP done9
-
-case13:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case145
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case146
-	JMP  done144
-
-case145:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 776(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 784(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 792(SP)
-
-loop147:
-	MOVQ         776(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 776(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 800(SP)
-	MOVQ         784(SP), DX
-	MOVQ         DX, 808(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 816(SP)
-	DECQ         816(SP)
-	CMPQ         816(SP), $+1
-	JL           done149
-
-loop148:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    800(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
 	VMOVUPS constant0<>+0(SB), Y9
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 384(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop153:
+loop53:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R11
 	TESTL     R11, R11
-	JNE       own150
+	JNE       own50
 
-resume151:
+resume51:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
+	VADDPS       Y12, Y6, Y3
+	VMULPS       Y5, Y3, Y3
+	VFMADD231PS  Y13, Y4, Y6
+	VADDPS       Y11, Y6, Y2
+	VMULPS       Y3, Y2, Y2
 	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
+	VSUBPS       Y15, Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPS       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
@@ -3121,20 +963,21 @@ resume151:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop153
-	JMP          done152
+	JG           loop53
+	JMP          done52
 
-own150:
+own50:
 	VXORPS   Y8, Y8, Y8
 	VPCMPGTD Y7, Y8, Y7
 	VANDNPS  10752(DX), Y7, Y8
 	VMOVUPS  Y8, 10752(DX)
 	VANDNPS  16128(DX), Y7, Y8
 	VMOVUPS  Y8, 16128(DX)
-	JMP      resume151
+	JMP      resume51
 
-done152:
-	MOVQ         808(SP), DX
+done52:
+done45:
+	MOVQ         664(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -3159,18 +1002,48 @@ done152:
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
 	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 800(SP)
+	ADDQ         DX, 656(SP)
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 808(SP)
-	SUBQ         $+1, 816(SP)
-	CMPQ         816(SP), $+1
-	JGE          loop148
+	ADDQ         DX, 664(SP)
+	SUBQ         $+1, 672(SP)
+	JG           loop43
+	ADDQ         $+8, 640(SP)
+	SUBQ         $+1, 648(SP)
+	JG           loop42
+	JMP          done12
 
-done149:
+case16:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 680(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 688(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 696(SP)
+
+loop54:
+	MOVQ         680(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 680(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 704(SP)
+	MOVQ         688(SP), DX
+	MOVQ         DX, 712(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 720(SP)
+
+loop55:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	CMPQ         792(SP), $+1
-	JE           else154
+	CMPQ         720(SP), $+1
+	JG           else56
+	CMPQ         696(SP), $+1
+	JE           else56
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y2
@@ -3186,7 +1059,1307 @@ done149:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         704(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      384(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop61:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R13
+	TESTL     R13, R13
+	JNE       own58
+
+resume59:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPS       Y12, Y6, Y3
+	VMULPS       Y5, Y3, Y3
+	VFMADD231PS  Y13, Y4, Y6
+	VADDPS       Y11, Y6, Y2
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y3, Y3, Y5
+	VADDPS       Y5, Y3, Y3
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPS       352(CX), Y4, Y7
+	VMULPS       Y7, Y7, Y8
+	VSUBPS       Y15, Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPS       288(CX), Y5, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPS       224(CX), Y6, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VSUBPS       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPS       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPS       (R9)(BX*2), Y4, Y7
+	VMULPS       (R10), Y4, Y8
+	VFMADD231PS  (R10)(BX*1), Y5, Y7
+	VFMADD231PS  (R10)(BX*2), Y5, Y8
+	VFMADD231PS  (R11), Y6, Y7
+	VFMADD231PS  (R11)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop61
+	JMP          done60
+
+own58:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R9)(BX*1), Y8, Y0
+	VFNMADD231PS (R9), Y8, Y1
+	JMP          resume59
+
+done60:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done57
+
+else56:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    704(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant1<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 384(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop65:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBD    Y10, Y4, Y7
+	VMOVMSKPS Y7, R12
+	TESTL     R12, R12
+	JNE       own62
+
+resume63:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPS       Y12, Y6, Y3
+	VMULPS       Y5, Y3, Y3
+	VFMADD231PS  Y13, Y4, Y6
+	VADDPS       Y11, Y6, Y2
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y3, Y3, Y5
+	VADDPS       Y5, Y3, Y3
+	VFMADD231PS  (R8), Y3, Y0
+	VFMADD231PS  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPS       Y15, Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPS       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPS       256(CX), Y6, Y6
+	VMULPS       (R8)(BX*2), Y4, Y7
+	VMULPS       (R9), Y4, Y8
+	VFMADD231PS  (R9)(BX*1), Y5, Y7
+	VFMADD231PS  (R9)(BX*2), Y5, Y8
+	VFMADD231PS  (R10), Y6, Y7
+	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VFNMADD231PS Y7, Y2, Y0
+	VFNMADD231PS Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop65
+	JMP          done64
+
+own62:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PS  (R8)(BX*1), Y8, Y0
+	VFNMADD231PS (R8), Y8, Y1
+	JMP          resume63
+
+done64:
+done57:
+	MOVQ         712(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 704(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 712(SP)
+	SUBQ         $+1, 720(SP)
+	JG           loop55
+	ADDQ         $+8, 688(SP)
+	SUBQ         $+1, 696(SP)
+	JG           loop54
+	JMP          done12
+
+case17:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 728(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 736(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 744(SP)
+
+loop66:
+	MOVQ         728(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 728(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 752(SP)
+	MOVQ         736(SP), DX
+	MOVQ         DX, 760(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 768(SP)
+
+loop67:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         768(SP), $+1
+	JG           else68
+	CMPQ         744(SP), $+1
+	JE           else68
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         752(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop73:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own70
+
+resume71:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPS       192(CX), Y12, Y9
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  96(CX), Y10, Y12
+	VADDPS       128(CX), Y12, Y8
+	VMULPS       Y9, Y8, Y8
+	VSUBPS       64(CX), Y12, Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9), Y10, Y13
+	VMULPS       (R9)(BX*1), Y10, Y14
+	VFMADD231PS  (R9)(BX*2), Y11, Y13
+	VFMADD231PS  (R10), Y11, Y14
+	VFMADD231PS  (R10)(BX*1), Y12, Y13
+	VFMADD231PS  (R10)(BX*2), Y12, Y14
+	VFMADD231PS  (R9), Y8, Y2
+	VFMADD231PS  (R9)(BX*1), Y8, Y3
+	VFMADD231PS  (R9)(BX*2), Y8, Y4
+	VFMADD231PS  (R10), Y8, Y5
+	VFMADD231PS  (R10)(BX*1), Y8, Y6
+	VFMADD231PS  (R10)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop73
+	JMP          done72
+
+own70:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y2
+	VFNMADD231PS (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y4
+	VFNMADD231PS (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y6
+	VFNMADD231PS (R10)(BX*1), Y14, Y7
+	JMP          resume71
+
+done72:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done69
+
+else68:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    752(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop77:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own74
+
+resume75:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VADDPS       192(CX), Y12, Y9
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  96(CX), Y10, Y12
+	VADDPS       128(CX), Y12, Y8
+	VMULPS       Y9, Y8, Y8
+	VSUBPS       64(CX), Y12, Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8), Y10, Y13
+	VMULPS       (R8)(BX*1), Y10, Y14
+	VFMADD231PS  (R8)(BX*2), Y11, Y13
+	VFMADD231PS  (R9), Y11, Y14
+	VFMADD231PS  (R9)(BX*1), Y12, Y13
+	VFMADD231PS  (R9)(BX*2), Y12, Y14
+	VFMADD231PS  (R8), Y8, Y2
+	VFMADD231PS  (R8)(BX*1), Y8, Y3
+	VFMADD231PS  (R8)(BX*2), Y8, Y4
+	VFMADD231PS  (R9), Y8, Y5
+	VFMADD231PS  (R9)(BX*1), Y8, Y6
+	VFMADD231PS  (R9)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop77
+	JMP          done76
+
+own74:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y2
+	VFNMADD231PS (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y4
+	VFNMADD231PS (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y6
+	VFNMADD231PS (R9)(BX*1), Y14, Y7
+	JMP          resume75
+
+done76:
+done69:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 752(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 760(SP)
+	SUBQ         $+1, 768(SP)
+	JG           loop67
+	ADDQ         $+8, 736(SP)
+	SUBQ         $+1, 744(SP)
+	JG           loop66
+
+done12:
+	JMP done1
+
+case3:
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), DI
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      constant1<>+0(SB), Y8
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      160(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R8
+
+loop81:
+	VMOVUPS      (DI), Y2
+	VSUBPS       Y15, Y2, Y5
+	VMULPS       Y5, Y5, Y6
+	VSUBPS       Y14, Y2, Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	VSUBPS       288(CX), Y3, Y5
+	VFMADD231PS  Y5, Y5, Y6
+	VSUBPS       320(CX), Y3, Y3
+	VMOVUPS      (DI)(BX*2), Y4
+	VSUBPS       224(CX), Y4, Y5
+	VFMADD231PS  Y5, Y5, Y6
+	VSUBPS       256(CX), Y4, Y4
+	VMOVUPS      Y6, (DX)(SI*1)
+	ADDQ         $+32, DI
+	ADDQ         $+32, DX
+	SUBQ         $+1, R8
+	JG           loop81
+	MOVQ         528(SP), DX
+	LEAQ         4(DX), DX
+	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI      quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ         DX, 528(SP)
+	MOVQ         512(SP), DX
+	MOVQ         520(SP), BX
+	MOVQ         DX, 520(SP)
+	MOVQ         BX, 512(SP)
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      constant1<>+0(SB), Y8
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      160(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R9
+
+loop85:
+	VMOVUPS     (R8), Y2
+	VSUBPS      Y15, Y2, Y5
+	VMULPS      Y5, Y5, Y6
+	VSUBPS      Y14, Y2, Y2
+	VMOVUPS     (R8)(BX*1), Y3
+	VSUBPS      288(CX), Y3, Y5
+	VFMADD231PS Y5, Y5, Y6
+	VSUBPS      320(CX), Y3, Y3
+	VMOVUPS     (R8)(BX*2), Y4
+	VSUBPS      224(CX), Y4, Y5
+	VFMADD231PS Y5, Y5, Y6
+	VSUBPS      256(CX), Y4, Y4
+	VMOVUPS     Y6, (DX)(SI*1)
+	VMOVUPS     Y7, Y5
+	VDIVPS      (DX)(DI*1), Y5, Y5
+	VMOVUPS     Y5, 10752(DX)
+	VSQRTPS     Y5, Y5
+	VMOVUPS     Y5, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop85
+	MOVQ        528(SP), DX
+	LEAQ        4(DX), DX
+	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI     quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ        DX, 528(SP)
+	MOVQ        512(SP), DX
+	MOVQ        520(SP), BX
+	MOVQ        DX, 520(SP)
+	MOVQ        BX, 512(SP)
+	CMPQ        quasistaticArgs_form+0(AX), $+7
+	JE          case87
+	CMPQ        quasistaticArgs_form+0(AX), $+5
+	JE          case88
+	CMPQ        quasistaticArgs_form+0(AX), $+2
+	JE          case89
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case90
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case91
+	JMP         done86
+
+case87:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 776(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 784(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 792(SP)
+
+loop92:
+	MOVQ         776(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 776(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 800(SP)
+	MOVQ         784(SP), DX
+	MOVQ         DX, 808(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 816(SP)
+
+loop93:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         816(SP), $+1
+	JG           else94
+	CMPQ         792(SP), $+1
+	JE           else94
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
 	MOVQ         800(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop99:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R13
+	TESTL     R13, R13
+	JNE       own96
+
+resume97:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  (R9)(BX*1), Y9, Y1
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9)(BX*2), Y10, Y13
+	VMULPS       (R10), Y10, Y14
+	VFMADD231PS  (R10)(BX*1), Y11, Y13
+	VFMADD231PS  (R10)(BX*2), Y11, Y14
+	VFMADD231PS  (R11), Y12, Y13
+	VFMADD231PS  (R11)(BX*1), Y12, Y14
+	VFMADD231PS  (R9)(BX*2), Y8, Y2
+	VFMADD231PS  (R10), Y8, Y3
+	VFMADD231PS  (R10)(BX*1), Y8, Y4
+	VFMADD231PS  (R10)(BX*2), Y8, Y5
+	VFMADD231PS  (R11), Y8, Y6
+	VFMADD231PS  (R11)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R9), Y8, Y13
+	VFMSUB231PS  (R9)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop99
+	JMP          done98
+
+own96:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y2
+	VFNMADD231PS (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y4
+	VFNMADD231PS (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R11)(BX*1), Y14, Y6
+	VFNMADD231PS (R11), Y14, Y7
+	JMP          resume97
+
+done98:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done95
+
+else94:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    800(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop103:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own100
+
+resume101:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  (R8)(BX*1), Y9, Y1
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPS       256(CX), Y12, Y12
+	VMULPS       (R8)(BX*2), Y10, Y13
+	VMULPS       (R9), Y10, Y14
+	VFMADD231PS  (R9)(BX*1), Y11, Y13
+	VFMADD231PS  (R9)(BX*2), Y11, Y14
+	VFMADD231PS  (R10), Y12, Y13
+	VFMADD231PS  (R10)(BX*1), Y12, Y14
+	VFMADD231PS  (R8)(BX*2), Y8, Y2
+	VFMADD231PS  (R9), Y8, Y3
+	VFMADD231PS  (R9)(BX*1), Y8, Y4
+	VFMADD231PS  (R9)(BX*2), Y8, Y5
+	VFMADD231PS  (R10), Y8, Y6
+	VFMADD231PS  (R10)(BX*1), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFMSUB231PS  (R8), Y8, Y13
+	VFMSUB231PS  (R8)(BX*1), Y8, Y14
+	VFMADD231PS  Y10, Y13, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VFMADD231PS  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop103
+	JMP          done102
+
+own100:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9), Y14, Y2
+	VFNMADD231PS (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*2), Y14, Y4
+	VFNMADD231PS (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*1), Y14, Y6
+	VFNMADD231PS (R10), Y14, Y7
+	JMP          resume101
+
+done102:
+done95:
+	MOVQ         808(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 800(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 808(SP)
+	SUBQ         $+1, 816(SP)
+	JG           loop93
+	ADDQ         $+8, 784(SP)
+	SUBQ         $+1, 792(SP)
+	JG           loop92
+	JMP          done86
+
+case88:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 824(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 832(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 840(SP)
+
+loop104:
+	MOVQ         824(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 824(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 848(SP)
+	MOVQ         832(SP), DX
+	MOVQ         DX, 856(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 864(SP)
+
+loop105:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         864(SP), $+1
+	JG           else106
+	CMPQ         840(SP), $+1
+	JE           else106
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         848(SP), R9
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop111:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R11
+	TESTL     R11, R11
+	JNE       own108
+
+resume109:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS (R9), Y9, Y0
+	VFMADD231PS (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPS      352(CX), Y10, Y13
+	VMULPS      Y13, Y13, Y14
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPS      288(CX), Y11, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPS      224(CX), Y12, Y13
+	VFMADD231PS Y13, Y13, Y14
+	VSUBPS      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPS      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPS     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPS      (R9), Y8, Y13
+	VMULPS      (R9)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop111
+	JMP         done110
+
+own108:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y0
+	VFNMADD231PS (R9), Y14, Y1
+	JMP          resume109
+
+done110:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done107
+
+else106:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    848(SP), R8
+	VMOVUPS constant0<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop115:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R10
+	TESTL     R10, R10
+	JNE       own112
+
+resume113:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PS 128(CX), Y10, Y8
+	VADDPS      Y12, Y8, Y8
+	VMULPS      Y11, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PS 192(CX), Y10, Y9
+	VFMADD213PS Y15, Y10, Y9
+	VMULPS      Y11, Y9, Y9
+	VFMADD231PS (R8), Y9, Y0
+	VFMADD231PS (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPS      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPS      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPS      256(CX), Y12, Y12
+	VMULPS      (R8), Y8, Y13
+	VMULPS      (R8)(BX*1), Y8, Y14
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop115
+	JMP         done114
+
+own112:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PS  (R8)(BX*1), Y14, Y0
+	VFNMADD231PS (R8), Y14, Y1
+	JMP          resume113
+
+done114:
+done107:
+	MOVQ         856(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y8
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y8, Y2, Y2
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VCVTPS2PD    X0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPS    Y5, Y4, Y8
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y8
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y8, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y8
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VCVTPS2PD    X4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 848(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 856(SP)
+	SUBQ         $+1, 864(SP)
+	JG           loop105
+	ADDQ         $+8, 832(SP)
+	SUBQ         $+1, 840(SP)
+	JG           loop104
+	JMP          done86
+
+case89:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 872(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 880(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 888(SP)
+
+loop116:
+	MOVQ         872(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 872(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 896(SP)
+	MOVQ         880(SP), DX
+	MOVQ         DX, 904(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 912(SP)
+
+loop117:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         912(SP), $+1
+	JG           else118
+	CMPQ         888(SP), $+1
+	JE           else118
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         896(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant0<>+0(SB), Y9
@@ -3194,18 +2367,18 @@ done149:
 	VMOVUPS      128(CX), Y11
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	VMOVUPS      64(CX), Y15
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      160(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop159:
+loop123:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R12
 	TESTL     R12, R12
-	JNE       own156
+	JNE       own120
 
-resume157:
+resume121:
 	VMOVUPS      16128(DX), Y5
 	VMOVUPS      10752(DX), Y6
 	VMOVUPS      Y13, Y2
@@ -3243,19 +2416,19 @@ resume157:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop159
-	JMP          done158
+	JG           loop123
+	JMP          done122
 
-own156:
+own120:
 	VXORPS   Y8, Y8, Y8
 	VPCMPGTD Y7, Y8, Y7
 	VANDNPS  10752(DX), Y7, Y8
 	VMOVUPS  Y8, 10752(DX)
 	VANDNPS  16128(DX), Y7, Y8
 	VMOVUPS  Y8, 16128(DX)
-	JMP      resume157
+	JMP      resume121
 
-done158:
+done122:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -3265,466 +2438,9 @@ done158:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done155
+	JMP     done119
 
-else154:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    800(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop163:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R11
-	TESTL     R11, R11
-	JNE       own160
-
-resume161:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PS  Y11, Y4, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPS       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8), Y4, Y7
-	VMULPS       (R8)(BX*1), Y4, Y8
-	VFMADD231PS  (R8)(BX*2), Y5, Y7
-	VFMADD231PS  (R9), Y5, Y8
-	VFMADD231PS  (R9)(BX*1), Y6, Y7
-	VFMADD231PS  (R9)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop163
-	JMP          done162
-
-own160:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume161
-
-done162:
-done155:
-	MOVQ         808(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 784(SP)
-	SUBQ         $+1, 792(SP)
-	JG           loop147
-	JMP          done144
-
-case146:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 824(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 832(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 840(SP)
-
-loop164:
-	MOVQ         824(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 824(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 848(SP)
-	MOVQ         832(SP), DX
-	MOVQ         DX, 856(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 864(SP)
-	DECQ         864(SP)
-	CMPQ         864(SP), $+1
-	JL           done166
-
-loop165:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    848(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop170:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R11
-	TESTL     R11, R11
-	JNE       own167
-
-resume168:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPS       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8), Y4, Y7
-	VMULPS       (R8)(BX*1), Y4, Y8
-	VFMADD231PS  (R8)(BX*2), Y5, Y7
-	VFMADD231PS  (R9), Y5, Y8
-	VFMADD231PS  (R9)(BX*1), Y6, Y7
-	VFMADD231PS  (R9)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop170
-	JMP          done169
-
-own167:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume168
-
-done169:
-	MOVQ         856(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 848(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 856(SP)
-	SUBQ         $+1, 864(SP)
-	CMPQ         864(SP), $+1
-	JGE          loop165
-
-done166:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         840(SP), $+1
-	JE           else171
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         848(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      384(CX), Y14
-	VMOVUPS      352(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop176:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own173
-
-resume174:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPS       Y15, Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VSUBPS       Y14, Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPS       288(CX), Y5, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPS       224(CX), Y6, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPS       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPS      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPS       (R9), Y4, Y7
-	VMULPS       (R9)(BX*1), Y4, Y8
-	VFMADD231PS  (R9)(BX*2), Y5, Y7
-	VFMADD231PS  (R10), Y5, Y8
-	VFMADD231PS  (R10)(BX*1), Y6, Y7
-	VFMADD231PS  (R10)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop176
-	JMP          done175
-
-own173:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume174
-
-done175:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done172
-
-else171:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    848(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop180:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R11
-	TESTL     R11, R11
-	JNE       own177
-
-resume178:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPS       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8), Y4, Y7
-	VMULPS       (R8)(BX*1), Y4, Y8
-	VFMADD231PS  (R8)(BX*2), Y5, Y7
-	VFMADD231PS  (R9), Y5, Y8
-	VFMADD231PS  (R9)(BX*1), Y6, Y7
-	VFMADD231PS  (R9)(BX*2), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop180
-	JMP          done179
-
-own177:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTD Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume178
-
-done179:
-done172:
-	MOVQ         856(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 832(SP)
-	SUBQ         $+1, 840(SP)
-	JG           loop164
-
-done144:
-	JMP done9
-
-case14:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case182
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case183
-	JMP  done181
-
-case182:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 872(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 880(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 888(SP)
-
-loop184:
-	MOVQ         872(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 872(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 896(SP)
-	MOVQ         880(SP), DX
-	MOVQ         DX, 904(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 912(SP)
-	DECQ         912(SP)
-	CMPQ         912(SP), $+1
-	JL           done186
-
-loop185:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
+else118:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -3735,73 +2451,62 @@ loop185:
 	MOVQ    896(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant0<>+0(SB), Y9
 	VMOVUPS constant1<>+0(SB), Y10
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 160(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop190:
+loop127:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own187
+	VMOVMSKPS Y7, R11
+	TESTL     R11, R11
+	JNE       own124
 
-resume188:
+resume125:
 	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y12, Y4, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
 	VMOVUPS      10752(DX), Y6
 	VMOVUPS      Y13, Y2
 	VFMADD213PS  Y11, Y4, Y2
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R8), Y3, Y0
-	VFMADD231PS  (R8)(BX*1), Y3, Y1
 	VMOVUPS      (DI), Y4
 	VSUBPS       384(CX), Y4, Y4
 	VMOVUPS      (DI)(BX*1), Y5
 	VSUBPS       320(CX), Y5, Y5
 	VMOVUPS      (DI)(BX*2), Y6
 	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8)(BX*2), Y4, Y7
-	VMULPS       (R9), Y4, Y8
-	VFMADD231PS  (R9)(BX*1), Y5, Y7
-	VFMADD231PS  (R9)(BX*2), Y5, Y8
-	VFMADD231PS  (R10), Y6, Y7
-	VFMADD231PS  (R10)(BX*1), Y6, Y8
+	VMULPS       (R8), Y4, Y7
+	VMULPS       (R8)(BX*1), Y4, Y8
+	VFMADD231PS  (R8)(BX*2), Y5, Y7
+	VFMADD231PS  (R9), Y5, Y8
+	VFMADD231PS  (R9)(BX*1), Y6, Y7
+	VFMADD231PS  (R9)(BX*2), Y6, Y8
 	VFNMADD231PS Y7, Y2, Y0
 	VFNMADD231PS Y8, Y2, Y1
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
 	ADDQ         $+32, R9
-	ADDQ         $+32, R10
 	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop190
-	JMP          done189
+	SUBQ         $+1, R10
+	JG           loop127
+	JMP          done126
 
-own187:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R8)(BX*1), Y8, Y0
-	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume188
+own124:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTD Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume125
 
-done189:
+done126:
+done119:
 	MOVQ         904(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
@@ -3826,19 +2531,49 @@ done189:
 	VMOVSD       quasistaticArgs_scale+0(AX), X1
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ         DX, 896(SP)
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 904(SP)
 	SUBQ         $+1, 912(SP)
-	CMPQ         912(SP), $+1
-	JGE          loop185
+	JG           loop117
+	ADDQ         $+8, 880(SP)
+	SUBQ         $+1, 888(SP)
+	JG           loop116
+	JMP          done86
 
-done186:
+case90:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 920(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 928(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 936(SP)
+
+loop128:
+	MOVQ         920(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSS (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSS (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+4, 920(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 944(SP)
+	MOVQ         928(SP), DX
+	MOVQ         DX, 952(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 960(SP)
+
+loop129:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	CMPQ         888(SP), $+1
-	JE           else191
+	CMPQ         960(SP), $+1
+	JG           else130
+	CMPQ         936(SP), $+1
+	JE           else130
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y2
@@ -3854,7 +2589,7 @@ done186:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         896(SP), R9
+	MOVQ         944(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -3864,28 +2599,28 @@ done186:
 	VMOVUPS      128(CX), Y11
 	VMOVUPS      192(CX), Y12
 	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	VMOVUPS      64(CX), Y15
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      160(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop196:
+loop135:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R13
 	TESTL     R13, R13
-	JNE       own193
+	JNE       own132
 
-resume194:
+resume133:
 	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y12, Y4, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
 	VMOVUPS      10752(DX), Y6
 	VMOVUPS      Y13, Y2
 	VFMADD213PS  Y11, Y4, Y2
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
+	VMOVUPS      Y15, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
 	VFMADD231PS  (R9), Y3, Y0
 	VFMADD231PS  (R9)(BX*1), Y3, Y1
 	VMOVUPS      (R8), Y4
@@ -3920,10 +2655,10 @@ resume194:
 	ADDQ         $+32, R11
 	ADDQ         $+32, DX
 	SUBQ         $+1, R12
-	JG           loop196
-	JMP          done195
+	JG           loop135
+	JMP          done134
 
-own193:
+own132:
 	VXORPS       Y8, Y8, Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VANDNPS      10752(DX), Y7, Y8
@@ -3933,9 +2668,9 @@ own193:
 	VANDPS       32(CX), Y7, Y8
 	VFMADD231PS  (R9)(BX*1), Y8, Y0
 	VFNMADD231PS (R9), Y8, Y1
-	JMP          resume194
+	JMP          resume133
 
-done195:
+done134:
 	MOVQ    528(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -3945,9 +2680,9 @@ done195:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done192
+	JMP     done131
 
-else191:
+else130:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -3955,7 +2690,7 @@ else191:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    896(SP), R8
+	MOVQ    944(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -3965,28 +2700,28 @@ else191:
 	VMOVUPS 128(CX), Y11
 	VMOVUPS 192(CX), Y12
 	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 160(CX), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop200:
+loop139:
 	VMOVUPS   (DX)(SI*1), Y4
 	VPSUBD    Y10, Y4, Y7
 	VMOVMSKPS Y7, R12
 	TESTL     R12, R12
-	JNE       own197
+	JNE       own136
 
-resume198:
+resume137:
 	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y14, Y3
-	VFMADD213PS  Y12, Y4, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
 	VMOVUPS      10752(DX), Y6
 	VMOVUPS      Y13, Y2
 	VFMADD213PS  Y11, Y4, Y2
 	VADDPS       Y6, Y2, Y2
 	VMULPS       Y5, Y2, Y2
+	VMOVUPS      Y15, Y3
+	VFMADD213PS  Y12, Y4, Y3
+	VFMADD213PS  Y9, Y4, Y3
+	VMULPS       Y5, Y3, Y3
 	VFMADD231PS  (R8), Y3, Y0
 	VFMADD231PS  (R8)(BX*1), Y3, Y1
 	VMOVUPS      (DI), Y4
@@ -4009,10 +2744,10 @@ resume198:
 	ADDQ         $+32, R10
 	ADDQ         $+32, DX
 	SUBQ         $+1, R11
-	JG           loop200
-	JMP          done199
+	JG           loop139
+	JMP          done138
 
-own197:
+own136:
 	VXORPS       Y8, Y8, Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VANDNPS      10752(DX), Y7, Y8
@@ -4022,145 +2757,10 @@ own197:
 	VANDPS       32(CX), Y7, Y8
 	VFMADD231PS  (R8)(BX*1), Y8, Y0
 	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume198
+	JMP          resume137
 
-done199:
-done192:
-	MOVQ         904(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 880(SP)
-	SUBQ         $+1, 888(SP)
-	JG           loop184
-	JMP          done181
-
-case183:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 920(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 928(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 936(SP)
-
-loop201:
-	MOVQ         920(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 920(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 944(SP)
-	MOVQ         928(SP), DX
-	MOVQ         DX, 952(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 960(SP)
-	DECQ         960(SP)
-	CMPQ         960(SP), $+1
-	JL           done203
-
-loop202:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    944(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop207:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own204
-
-resume205:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y12, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R8), Y3, Y0
-	VFMADD231PS  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPS       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8)(BX*2), Y4, Y7
-	VMULPS       (R9), Y4, Y8
-	VFMADD231PS  (R9)(BX*1), Y5, Y7
-	VFMADD231PS  (R9)(BX*2), Y5, Y8
-	VFMADD231PS  (R10), Y6, Y7
-	VFMADD231PS  (R10)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop207
-	JMP          done206
-
-own204:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R8)(BX*1), Y8, Y0
-	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume205
-
-done206:
+done138:
+done131:
 	MOVQ         952(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	VXORPS       Y2, Y2, Y2
@@ -4190,236 +2790,13 @@ done206:
 	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 952(SP)
 	SUBQ         $+1, 960(SP)
-	CMPQ         960(SP), $+1
-	JGE          loop202
-
-done203:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         936(SP), $+1
-	JE           else208
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         944(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      384(CX), Y14
-	VMOVUPS      352(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop213:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R13
-	TESTL     R13, R13
-	JNE       own210
-
-resume211:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y12, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R9), Y3, Y0
-	VFMADD231PS  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPS       Y15, Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VSUBPS       Y14, Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPS       288(CX), Y5, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPS       224(CX), Y6, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VSUBPS       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPS       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPS      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPS       (R9)(BX*2), Y4, Y7
-	VMULPS       (R10), Y4, Y8
-	VFMADD231PS  (R10)(BX*1), Y5, Y7
-	VFMADD231PS  (R10)(BX*2), Y5, Y8
-	VFMADD231PS  (R11), Y6, Y7
-	VFMADD231PS  (R11)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop213
-	JMP          done212
-
-own210:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R9)(BX*1), Y8, Y0
-	VFNMADD231PS (R9), Y8, Y1
-	JMP          resume211
-
-done212:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done209
-
-else208:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    944(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant1<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop217:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBD    Y10, Y4, Y7
-	VMOVMSKPS Y7, R12
-	TESTL     R12, R12
-	JNE       own214
-
-resume215:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y12, Y3
-	VFMADD213PS  Y9, Y4, Y3
-	VMULPS       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPS       Y6, Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VFMADD231PS  (R8), Y3, Y0
-	VFMADD231PS  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPS       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPS       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPS       256(CX), Y6, Y6
-	VMULPS       (R8)(BX*2), Y4, Y7
-	VMULPS       (R9), Y4, Y8
-	VFMADD231PS  (R9)(BX*1), Y5, Y7
-	VFMADD231PS  (R9)(BX*2), Y5, Y8
-	VFMADD231PS  (R10), Y6, Y7
-	VFMADD231PS  (R10)(BX*1), Y6, Y8
-	VFNMADD231PS Y7, Y2, Y0
-	VFNMADD231PS Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop217
-	JMP          done216
-
-own214:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PS  (R8)(BX*1), Y8, Y0
-	VFNMADD231PS (R8), Y8, Y1
-	JMP          resume215
-
-done216:
-done209:
-	MOVQ         952(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y4
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y4, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y4
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
+	JG           loop129
 	ADDQ         $+8, 928(SP)
 	SUBQ         $+1, 936(SP)
-	JG           loop201
+	JG           loop128
+	JMP          done86
 
-done181:
-	JMP done9
-
-case15:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case219
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case220
-	JMP  done218
-
-case219:
+case91:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 968(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -4427,7 +2804,7 @@ case219:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 984(SP)
 
-loop221:
+loop140:
 	MOVQ         968(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Y0
@@ -4443,19 +2820,140 @@ loop221:
 	MOVQ         DX, 1000(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1008(SP)
-	DECQ         1008(SP)
-	CMPQ         1008(SP), $+1
-	JL           done223
 
-loop222:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
+loop141:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         1008(SP), $+1
+	JG           else142
+	CMPQ         984(SP), $+1
+	JE           else142
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSS (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSS (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         992(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop147:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBD    constant1<>+0(SB), Y10, Y13
+	VMOVMSKPS Y13, R12
+	TESTL     R12, R12
+	JNE       own144
+
+resume145:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      96(CX), Y8
+	VFMADD213PS  128(CX), Y10, Y8
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
+	VFNMADD132PS 64(CX), Y8, Y9
+	VMULPS       Y12, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPS       352(CX), Y10, Y13
+	VMULPS       Y13, Y13, Y14
+	VSUBPS       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPS       288(CX), Y11, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPS       224(CX), Y12, Y13
+	VFMADD231PS  Y13, Y13, Y14
+	VSUBPS       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPS       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPS      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPS       (R9), Y10, Y13
+	VMULPS       (R9)(BX*1), Y10, Y14
+	VFMADD231PS  (R9)(BX*2), Y11, Y13
+	VFMADD231PS  (R10), Y11, Y14
+	VFMADD231PS  (R10)(BX*1), Y12, Y13
+	VFMADD231PS  (R10)(BX*2), Y12, Y14
+	VFMADD231PS  (R9), Y8, Y2
+	VFMADD231PS  (R9)(BX*1), Y8, Y3
+	VFMADD231PS  (R9)(BX*2), Y8, Y4
+	VFMADD231PS  (R10), Y8, Y5
+	VFMADD231PS  (R10)(BX*1), Y8, Y6
+	VFMADD231PS  (R10)(BX*2), Y8, Y7
+	VFNMADD231PS Y13, Y8, Y0
+	VMULPS       Y9, Y13, Y13
+	VFNMADD231PS Y14, Y8, Y1
+	VMULPS       Y9, Y14, Y14
+	VFNMADD231PS Y10, Y13, Y2
+	VFNMADD231PS Y10, Y14, Y3
+	VFNMADD231PS Y11, Y13, Y4
+	VFNMADD231PS Y11, Y14, Y5
+	VFNMADD231PS Y12, Y13, Y6
+	VFNMADD231PS Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop147
+	JMP          done146
+
+own144:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTD     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R9)(BX*1), Y14, Y2
+	VFNMADD231PS (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10), Y14, Y4
+	VFNMADD231PS (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PS  (R10)(BX*2), Y14, Y6
+	VFNMADD231PS (R10)(BX*1), Y14, Y7
+	JMP          resume145
+
+done146:
+	MOVQ    528(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done143
+
+else142:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -4469,24 +2967,24 @@ loop222:
 	VMOVUPS constant0<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop227:
+loop151:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBD    constant1<>+0(SB), Y10, Y13
 	VMOVMSKPS Y13, R11
 	TESTL     R11, R11
-	JNE       own224
+	JNE       own148
 
-resume225:
+resume149:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
 	VMOVUPS      10752(DX), Y12
 	VMOVUPS      96(CX), Y8
 	VFMADD213PS  128(CX), Y10, Y8
 	VADDPS       Y12, Y8, Y8
 	VMULPS       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PS  192(CX), Y10, Y9
+	VFMADD213PS  Y15, Y10, Y9
+	VMULPS       Y11, Y9, Y9
 	VFNMADD132PS 64(CX), Y8, Y9
 	VMULPS       Y12, Y9, Y9
 	VMOVUPS      (DI), Y10
@@ -4522,10 +3020,10 @@ resume225:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop227
-	JMP          done226
+	JG           loop151
+	JMP          done150
 
-own224:
+own148:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTD     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -4541,9 +3039,10 @@ own224:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PS  (R9)(BX*2), Y14, Y6
 	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume225
+	JMP          resume149
 
-done226:
+done150:
+done143:
 	MOVQ         1000(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -4609,761 +3108,13 @@ done226:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 1000(SP)
 	SUBQ         $+1, 1008(SP)
-	CMPQ         1008(SP), $+1
-	JGE          loop222
-
-done223:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         984(SP), $+1
-	JE           else228
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         992(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop233:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own230
-
-resume231:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9), Y10, Y13
-	VMULPS       (R9)(BX*1), Y10, Y14
-	VFMADD231PS  (R9)(BX*2), Y11, Y13
-	VFMADD231PS  (R10), Y11, Y14
-	VFMADD231PS  (R10)(BX*1), Y12, Y13
-	VFMADD231PS  (R10)(BX*2), Y12, Y14
-	VFMADD231PS  (R9), Y8, Y2
-	VFMADD231PS  (R9)(BX*1), Y8, Y3
-	VFMADD231PS  (R9)(BX*2), Y8, Y4
-	VFMADD231PS  (R10), Y8, Y5
-	VFMADD231PS  (R10)(BX*1), Y8, Y6
-	VFMADD231PS  (R10)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop233
-	JMP          done232
-
-own230:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y2
-	VFNMADD231PS (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y4
-	VFNMADD231PS (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y6
-	VFNMADD231PS (R10)(BX*1), Y14, Y7
-	JMP          resume231
-
-done232:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done229
-
-else228:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    992(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop237:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own234
-
-resume235:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PS  192(CX), Y10, Y9
-	VFMADD213PS  Y15, Y10, Y9
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PS  128(CX), Y10, Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8), Y10, Y13
-	VMULPS       (R8)(BX*1), Y10, Y14
-	VFMADD231PS  (R8)(BX*2), Y11, Y13
-	VFMADD231PS  (R9), Y11, Y14
-	VFMADD231PS  (R9)(BX*1), Y12, Y13
-	VFMADD231PS  (R9)(BX*2), Y12, Y14
-	VFMADD231PS  (R8), Y8, Y2
-	VFMADD231PS  (R8)(BX*1), Y8, Y3
-	VFMADD231PS  (R8)(BX*2), Y8, Y4
-	VFMADD231PS  (R9), Y8, Y5
-	VFMADD231PS  (R9)(BX*1), Y8, Y6
-	VFMADD231PS  (R9)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop237
-	JMP          done236
-
-own234:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y2
-	VFNMADD231PS (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y4
-	VFNMADD231PS (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y6
-	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume235
-
-done236:
-done229:
-	MOVQ         1000(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
+	JG           loop141
 	ADDQ         $+8, 976(SP)
 	SUBQ         $+1, 984(SP)
-	JG           loop221
-	JMP          done218
+	JG           loop140
 
-case220:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1016(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1024(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1032(SP)
-
-loop238:
-	MOVQ         1016(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+4, 1016(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1040(SP)
-	MOVQ         1024(SP), DX
-	MOVQ         DX, 1048(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1056(SP)
-	DECQ         1056(SP)
-	CMPQ         1056(SP), $+1
-	JL           done240
-
-loop239:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1040(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop244:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own241
-
-resume242:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8), Y10, Y13
-	VMULPS       (R8)(BX*1), Y10, Y14
-	VFMADD231PS  (R8)(BX*2), Y11, Y13
-	VFMADD231PS  (R9), Y11, Y14
-	VFMADD231PS  (R9)(BX*1), Y12, Y13
-	VFMADD231PS  (R9)(BX*2), Y12, Y14
-	VFMADD231PS  (R8), Y8, Y2
-	VFMADD231PS  (R8)(BX*1), Y8, Y3
-	VFMADD231PS  (R8)(BX*2), Y8, Y4
-	VFMADD231PS  (R9), Y8, Y5
-	VFMADD231PS  (R9)(BX*1), Y8, Y6
-	VFMADD231PS  (R9)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop244
-	JMP          done243
-
-own241:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y2
-	VFNMADD231PS (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y4
-	VFNMADD231PS (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y6
-	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume242
-
-done243:
-	MOVQ         1048(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 1040(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 1048(SP)
-	SUBQ         $+1, 1056(SP)
-	CMPQ         1056(SP), $+1
-	JGE          loop239
-
-done240:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         1032(SP), $+1
-	JE           else245
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSS (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSS (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1040(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop250:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R12
-	TESTL     R12, R12
-	JNE       own247
-
-resume248:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (R8), Y10
-	VSUBPS       352(CX), Y10, Y13
-	VMULPS       Y13, Y13, Y14
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPS       288(CX), Y11, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPS       224(CX), Y12, Y13
-	VFMADD231PS  Y13, Y13, Y14
-	VSUBPS       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPS       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPS      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPS       (R9), Y10, Y13
-	VMULPS       (R9)(BX*1), Y10, Y14
-	VFMADD231PS  (R9)(BX*2), Y11, Y13
-	VFMADD231PS  (R10), Y11, Y14
-	VFMADD231PS  (R10)(BX*1), Y12, Y13
-	VFMADD231PS  (R10)(BX*2), Y12, Y14
-	VFMADD231PS  (R9), Y8, Y2
-	VFMADD231PS  (R9)(BX*1), Y8, Y3
-	VFMADD231PS  (R9)(BX*2), Y8, Y4
-	VFMADD231PS  (R10), Y8, Y5
-	VFMADD231PS  (R10)(BX*1), Y8, Y6
-	VFMADD231PS  (R10)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop250
-	JMP          done249
-
-own247:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*1), Y14, Y2
-	VFNMADD231PS (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10), Y14, Y4
-	VFNMADD231PS (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R10)(BX*2), Y14, Y6
-	VFNMADD231PS (R10)(BX*1), Y14, Y7
-	JMP          resume248
-
-done249:
-	MOVQ    528(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done246
-
-else245:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1040(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop254:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBD    constant1<>+0(SB), Y10, Y13
-	VMOVMSKPS Y13, R11
-	TESTL     R11, R11
-	JNE       own251
-
-resume252:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PS 64(CX), Y8, Y9
-	VMULPS       Y12, Y9, Y9
-	VMOVUPS      (DI), Y10
-	VSUBPS       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPS       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPS       256(CX), Y12, Y12
-	VMULPS       (R8), Y10, Y13
-	VMULPS       (R8)(BX*1), Y10, Y14
-	VFMADD231PS  (R8)(BX*2), Y11, Y13
-	VFMADD231PS  (R9), Y11, Y14
-	VFMADD231PS  (R9)(BX*1), Y12, Y13
-	VFMADD231PS  (R9)(BX*2), Y12, Y14
-	VFMADD231PS  (R8), Y8, Y2
-	VFMADD231PS  (R8)(BX*1), Y8, Y3
-	VFMADD231PS  (R8)(BX*2), Y8, Y4
-	VFMADD231PS  (R9), Y8, Y5
-	VFMADD231PS  (R9)(BX*1), Y8, Y6
-	VFMADD231PS  (R9)(BX*2), Y8, Y7
-	VFNMADD231PS Y13, Y8, Y0
-	VMULPS       Y9, Y13, Y13
-	VFNMADD231PS Y14, Y8, Y1
-	VMULPS       Y9, Y14, Y14
-	VFNMADD231PS Y10, Y13, Y2
-	VFNMADD231PS Y10, Y14, Y3
-	VFNMADD231PS Y11, Y13, Y4
-	VFNMADD231PS Y11, Y14, Y5
-	VFNMADD231PS Y12, Y13, Y6
-	VFNMADD231PS Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop254
-	JMP          done253
-
-own251:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTD     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R8)(BX*1), Y14, Y2
-	VFNMADD231PS (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9), Y14, Y4
-	VFNMADD231PS (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PS  (R9)(BX*2), Y14, Y6
-	VFNMADD231PS (R9)(BX*1), Y14, Y7
-	JMP          resume252
-
-done253:
-done246:
-	MOVQ         1048(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPS    Y1, Y0, Y8
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y8
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y8
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y8, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPS    Y5, Y4, Y8
-	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y8, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y8
-	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y8, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VCVTPS2PD    X4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	ADDQ         $+8, 1024(SP)
-	SUBQ         $+1, 1032(SP)
-	JG           loop238
-
-done218:
-done9:
+done86:
+done1:
 	VZEROUPPER
 	RET
 
@@ -5389,7 +3140,7 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func singularSums64(args *quasistaticArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·singularSums64(SB), $1064-8
+TEXT ·singularSums64(SB), $1016-8
 	MOVQ         args+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -5414,6 +3165,13 @@ TEXT ·singularSums64(SB), $1064-8
 	MOVQ         DX, 520(SP)
 	MOVQ         quasistaticArgs_targets+0(AX), DX
 	MOVQ         DX, 528(SP)
+	CMPQ         quasistaticArgs_degree+0(AX), $+2
+	JE           case2
+	CMPQ         quasistaticArgs_degree+0(AX), $+4
+	JE           case3
+	JMP          done1
+
+case2:
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -5431,30 +3189,33 @@ TEXT ·singularSums64(SB), $1064-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant2<>+0(SB), Y7
 	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      64(CX), Y9
-	VMOVUPS      384(CX), Y10
-	VMOVUPS      352(CX), Y11
-	VMOVUPS      320(CX), Y12
-	VMOVUPS      288(CX), Y13
-	VMOVUPS      256(CX), Y14
-	VMOVUPS      224(CX), Y15
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      384(CX), Y13
+	VMOVUPS      352(CX), Y14
+	VMOVUPS      320(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
-loop4:
+loop7:
 	VMOVUPS      (DI), Y2
-	VSUBPD       Y11, Y2, Y5
+	VSUBPD       Y14, Y2, Y5
 	VMULPD       Y5, Y5, Y6
+	VSUBPD       Y13, Y2, Y2
 	VMOVUPS      (DI)(BX*1), Y3
-	VSUBPD       Y13, Y3, Y5
+	VSUBPD       288(CX), Y3, Y5
 	VFMADD231PD  Y5, Y5, Y6
+	VSUBPD       Y15, Y3, Y3
 	VMOVUPS      (DI)(BX*2), Y4
-	VSUBPD       Y15, Y4, Y5
+	VSUBPD       224(CX), Y4, Y5
 	VFMADD231PD  Y5, Y5, Y6
+	VSUBPD       256(CX), Y4, Y4
 	VMOVUPS      Y6, (DX)(SI*1)
 	ADDQ         $+32, DI
 	ADDQ         $+32, DX
 	SUBQ         $+1, R8
-	JG           loop4
+	JG           loop7
 	MOVQ         528(SP), DX
 	LEAQ         8(DX), DX
 	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
@@ -5481,35 +3242,38 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant2<>+0(SB), Y7
 	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      64(CX), Y9
-	VMOVUPS      384(CX), Y10
-	VMOVUPS      352(CX), Y11
-	VMOVUPS      320(CX), Y12
-	VMOVUPS      288(CX), Y13
-	VMOVUPS      256(CX), Y14
-	VMOVUPS      224(CX), Y15
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      384(CX), Y13
+	VMOVUPS      352(CX), Y14
+	VMOVUPS      320(CX), Y15
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
-loop8:
+loop11:
 	VMOVUPS     (R8), Y2
-	VSUBPD      Y11, Y2, Y5
+	VSUBPD      Y14, Y2, Y5
 	VMULPD      Y5, Y5, Y6
+	VSUBPD      Y13, Y2, Y2
 	VMOVUPS     (R8)(BX*1), Y3
-	VSUBPD      Y13, Y3, Y5
+	VSUBPD      288(CX), Y3, Y5
 	VFMADD231PD Y5, Y5, Y6
+	VSUBPD      Y15, Y3, Y3
 	VMOVUPS     (R8)(BX*2), Y4
-	VSUBPD      Y15, Y4, Y5
+	VSUBPD      224(CX), Y4, Y5
 	VFMADD231PD Y5, Y5, Y6
+	VSUBPD      256(CX), Y4, Y4
 	VMOVUPS     Y6, (DX)(SI*1)
 	VMOVUPS     Y7, Y5
 	VDIVPD      (DX)(DI*1), Y5, Y5
 	VMOVUPS     Y5, 10752(DX)
-	VSQRTPD     Y5, Y5
+	VSQRTPD     (DX)(DI*1), Y5
 	VMOVUPS     Y5, 16128(DX)
 	ADDQ        $+32, R8
 	ADDQ        $+32, DX
 	SUBQ        $+1, R9
-	JG          loop8
+	JG          loop11
 	MOVQ        528(SP), DX
 	LEAQ        8(DX), DX
 	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
@@ -5519,26 +3283,19 @@ loop8:
 	MOVQ        520(SP), BX
 	MOVQ        DX, 520(SP)
 	MOVQ        BX, 512(SP)
-	CMPQ        quasistaticArgs_form+0(AX), $+1
-	JE          case10
 	CMPQ        quasistaticArgs_form+0(AX), $+7
-	JE          case11
-	CMPQ        quasistaticArgs_form+0(AX), $+5
-	JE          case12
-	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case13
-	CMPQ        quasistaticArgs_form+0(AX), $+3
+	CMPQ        quasistaticArgs_form+0(AX), $+5
 	JE          case14
-	CMPQ        quasistaticArgs_form+0(AX), $+6
+	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case15
-	JMP         done9
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case16
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case17
+	JMP         done12
 
-case10:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case17
-	JMP  done16
-
-case17:
+case13:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 536(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -5562,19 +3319,156 @@ loop18:
 	MOVQ         DX, 568(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 576(SP)
-	DECQ         576(SP)
-	CMPQ         576(SP), $+1
-	JL           done20
 
 loop19:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         576(SP), $+1
+	JG           else20
+	CMPQ         552(SP), $+1
+	JE           else20
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         560(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop25:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R13
+	TESTL     R13, R13
+	JNE       own22
+
+resume23:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VADDPD       192(CX), Y12, Y9
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  96(CX), Y10, Y12
+	VADDPD       128(CX), Y12, Y8
+	VMULPD       Y9, Y8, Y8
+	VADDPD       Y9, Y9, Y11
+	VADDPD       Y11, Y9, Y9
+	VFMADD231PD  (R9), Y9, Y0
+	VFMADD231PD  (R9)(BX*1), Y9, Y1
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VSUBPD       64(CX), Y12, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9)(BX*2), Y10, Y13
+	VMULPD       (R10), Y10, Y14
+	VFMADD231PD  (R10)(BX*1), Y11, Y13
+	VFMADD231PD  (R10)(BX*2), Y11, Y14
+	VFMADD231PD  (R11), Y12, Y13
+	VFMADD231PD  (R11)(BX*1), Y12, Y14
+	VFMADD231PD  (R9)(BX*2), Y8, Y2
+	VFMADD231PD  (R10), Y8, Y3
+	VFMADD231PD  (R10)(BX*1), Y8, Y4
+	VFMADD231PD  (R10)(BX*2), Y8, Y5
+	VFMADD231PD  (R11), Y8, Y6
+	VFMADD231PD  (R11)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VFNMADD213PD (R9), Y9, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VFNMADD213PD (R9)(BX*1), Y9, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VMULPD       Y8, Y13, Y13
+	VMULPD       Y8, Y14, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop25
+	JMP          done24
+
+own22:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y2
+	VFNMADD231PD (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y4
+	VFNMADD231PD (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R11)(BX*1), Y14, Y6
+	VFNMADD231PD (R11), Y14, Y7
+	JMP          resume23
+
+done24:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done21
+
+else20:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -5590,37 +3484,74 @@ loop19:
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop24:
+loop29:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R12
 	TESTL     R12, R12
-	JNE       own21
+	JNE       own26
 
-resume22:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VFMADD231PD (R8)(BX*2), Y9, Y2
-	VFMADD231PD (R9), Y9, Y3
-	VFMADD231PD (R9)(BX*1), Y9, Y4
-	VFMADD231PD (R9)(BX*2), Y9, Y5
-	VFMADD231PD (R10), Y9, Y6
-	VFMADD231PD (R10)(BX*1), Y9, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop24
-	JMP         done23
+resume27:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VADDPD       192(CX), Y12, Y9
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  96(CX), Y10, Y12
+	VADDPD       128(CX), Y12, Y8
+	VMULPD       Y9, Y8, Y8
+	VADDPD       Y9, Y9, Y11
+	VADDPD       Y11, Y9, Y9
+	VFMADD231PD  (R8), Y9, Y0
+	VFMADD231PD  (R8)(BX*1), Y9, Y1
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VSUBPD       64(CX), Y12, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8)(BX*2), Y10, Y13
+	VMULPD       (R9), Y10, Y14
+	VFMADD231PD  (R9)(BX*1), Y11, Y13
+	VFMADD231PD  (R9)(BX*2), Y11, Y14
+	VFMADD231PD  (R10), Y12, Y13
+	VFMADD231PD  (R10)(BX*1), Y12, Y14
+	VFMADD231PD  (R8)(BX*2), Y8, Y2
+	VFMADD231PD  (R9), Y8, Y3
+	VFMADD231PD  (R9)(BX*1), Y8, Y4
+	VFMADD231PD  (R9)(BX*2), Y8, Y5
+	VFMADD231PD  (R10), Y8, Y6
+	VFMADD231PD  (R10)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VFNMADD213PD (R8), Y9, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VFNMADD213PD (R8)(BX*1), Y9, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VMULPD       Y8, Y13, Y13
+	VMULPD       Y8, Y14, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop29
+	JMP          done28
 
-own21:
+own26:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -5630,18 +3561,19 @@ own21:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R8)(BX*1), Y14, Y0
 	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       32(CX), Y13, Y14
+	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R9), Y14, Y2
 	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       32(CX), Y13, Y14
+	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*2), Y14, Y4
 	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       32(CX), Y13, Y14
+	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R10)(BX*1), Y14, Y6
 	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume22
+	JMP          resume27
 
-done23:
+done28:
+done21:
 	MOVQ         568(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -5701,845 +3633,13 @@ done23:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 568(SP)
 	SUBQ         $+1, 576(SP)
-	CMPQ         576(SP), $+1
-	JGE          loop19
+	JG           loop19
+	ADDQ         $+8, 544(SP)
+	SUBQ         $+1, 552(SP)
+	JG           loop18
+	JMP          done12
 
-done20:
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+4
-	JE   case26
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+3
-	JE   case27
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+2
-	JE   case28
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+1
-	JE   case29
-	JMP  done25
-
-case26:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         552(SP), $+1
-	JE           else30
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop35:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R13
-	TESTL     R13, R13
-	JNE       own32
-
-resume33:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VFMADD231PD (R9), Y9, Y0
-	VFMADD231PD (R9)(BX*1), Y9, Y1
-	VFMADD231PD (R9)(BX*2), Y9, Y2
-	VFMADD231PD (R10), Y9, Y3
-	VFMADD231PD (R10)(BX*1), Y9, Y4
-	VFMADD231PD (R10)(BX*2), Y9, Y5
-	VFMADD231PD (R11), Y9, Y6
-	VFMADD231PD (R11)(BX*1), Y9, Y7
-	VMOVUPS     (R8), Y10
-	VSUBPD      352(CX), Y10, Y13
-	VMULPD      Y13, Y13, Y14
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPD      288(CX), Y11, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPD      224(CX), Y12, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPD      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPD     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, R11
-	ADDQ        $+32, DX
-	SUBQ        $+1, R12
-	JG          loop35
-	JMP         done34
-
-own32:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y2
-	VFNMADD231PD (R9)(BX*2), Y14, Y3
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y4
-	VFNMADD231PD (R10)(BX*1), Y14, Y5
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R11)(BX*1), Y14, Y6
-	VFNMADD231PD (R11), Y14, Y7
-	JMP          resume33
-
-done34:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done31
-
-else30:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop39:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own36
-
-resume37:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VFMADD231PD (R8)(BX*2), Y9, Y2
-	VFMADD231PD (R9), Y9, Y3
-	VFMADD231PD (R9)(BX*1), Y9, Y4
-	VFMADD231PD (R9)(BX*2), Y9, Y5
-	VFMADD231PD (R10), Y9, Y6
-	VFMADD231PD (R10)(BX*1), Y9, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop39
-	JMP         done38
-
-own36:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y2
-	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y4
-	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*1), Y14, Y6
-	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume37
-
-done38:
-done31:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	JMP          done25
-
-case27:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	CMPQ         552(SP), $+1
-	JE           else40
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y6
-	VMOVUPS      Y6, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y6
-	VMOVUPS      Y6, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y6
-	VMOVUPS      Y6, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y13
-	VMOVUPS      constant3<>+0(SB), Y14
-	VMOVUPS      128(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop45:
-	VMOVUPS   (DX)(SI*1), Y8
-	VPSUBQ    Y14, Y8, Y11
-	VMOVMSKPD Y11, R12
-	TESTL     R12, R12
-	JNE       own42
-
-resume43:
-	VMOVUPS     16128(DX), Y9
-	VMOVUPS     160(CX), Y7
-	VFMADD213PD 192(CX), Y8, Y7
-	VFMADD213PD Y13, Y8, Y7
-	VMULPD      Y9, Y7, Y7
-	VFMADD231PD (R9), Y7, Y0
-	VFMADD231PD (R9)(BX*1), Y7, Y1
-	VFMADD231PD (R9)(BX*2), Y7, Y2
-	VFMADD231PD (R10), Y7, Y3
-	VFMADD231PD (R10)(BX*1), Y7, Y4
-	VFMADD231PD (R10)(BX*2), Y7, Y5
-	VMOVUPS     (R8), Y8
-	VSUBPD      352(CX), Y8, Y11
-	VMULPD      Y11, Y11, Y12
-	VMOVUPS     (R8)(BX*1), Y9
-	VSUBPD      288(CX), Y9, Y11
-	VFMADD231PD Y11, Y11, Y12
-	VMOVUPS     (R8)(BX*2), Y10
-	VSUBPD      224(CX), Y10, Y11
-	VFMADD231PD Y11, Y11, Y12
-	VMOVUPS     Y12, (DX)(SI*1)
-	VMOVUPS     Y13, Y11
-	VDIVPD      (DX)(DI*1), Y11, Y11
-	VMOVUPS     Y11, 10752(DX)
-	VSQRTPD     Y11, Y11
-	VMOVUPS     Y11, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop45
-	JMP         done44
-
-own42:
-	VXORPS       Y12, Y12, Y12
-	VPCMPGTQ     Y11, Y12, Y11
-	VANDNPS      10752(DX), Y11, Y12
-	VMOVUPS      Y12, 10752(DX)
-	VANDNPS      16128(DX), Y11, Y12
-	VMOVUPS      Y12, 16128(DX)
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PD  (R9)(BX*1), Y12, Y0
-	VFNMADD231PD (R9), Y12, Y1
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PD  (R10), Y12, Y2
-	VFNMADD231PD (R9)(BX*2), Y12, Y3
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PD  (R10)(BX*2), Y12, Y4
-	VFNMADD231PD (R10)(BX*1), Y12, Y5
-	JMP          resume43
-
-done44:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done41
-
-else40:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y13
-	VMOVUPS constant3<>+0(SB), Y14
-	VMOVUPS 128(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop49:
-	VMOVUPS   (DX)(SI*1), Y8
-	VPSUBQ    Y14, Y8, Y11
-	VMOVMSKPD Y11, R11
-	TESTL     R11, R11
-	JNE       own46
-
-resume47:
-	VMOVUPS     16128(DX), Y9
-	VMOVUPS     160(CX), Y7
-	VFMADD213PD 192(CX), Y8, Y7
-	VFMADD213PD Y13, Y8, Y7
-	VMULPD      Y9, Y7, Y7
-	VFMADD231PD (R8), Y7, Y0
-	VFMADD231PD (R8)(BX*1), Y7, Y1
-	VFMADD231PD (R8)(BX*2), Y7, Y2
-	VFMADD231PD (R9), Y7, Y3
-	VFMADD231PD (R9)(BX*1), Y7, Y4
-	VFMADD231PD (R9)(BX*2), Y7, Y5
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop49
-	JMP         done48
-
-own46:
-	VXORPS       Y12, Y12, Y12
-	VPCMPGTQ     Y11, Y12, Y11
-	VANDNPS      10752(DX), Y11, Y12
-	VMOVUPS      Y12, 10752(DX)
-	VANDNPS      16128(DX), Y11, Y12
-	VMOVUPS      Y12, 16128(DX)
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PD  (R8)(BX*1), Y12, Y0
-	VFNMADD231PD (R8), Y12, Y1
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PD  (R9), Y12, Y2
-	VFNMADD231PD (R8)(BX*2), Y12, Y3
-	VANDPS       32(CX), Y11, Y12
-	VFMADD231PD  (R9)(BX*2), Y12, Y4
-	VFNMADD231PD (R9)(BX*1), Y12, Y5
-	JMP          resume47
-
-done48:
-done41:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	VUNPCKLPD    Y1, Y0, Y6
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y6, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y6
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y6, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	JMP          done25
-
-case28:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	CMPQ         552(SP), $+1
-	JE           else50
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y4
-	VMOVUPS      Y4, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y4
-	VMOVUPS      Y4, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y4
-	VMOVUPS      Y4, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y11
-	VMOVUPS      constant3<>+0(SB), Y12
-	VMOVUPS      128(CX), Y13
-	VMOVUPS      192(CX), Y14
-	VMOVUPS      96(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop55:
-	VMOVUPS   (DX)(SI*1), Y6
-	VPSUBQ    Y12, Y6, Y9
-	VMOVMSKPD Y9, R12
-	TESTL     R12, R12
-	JNE       own52
-
-resume53:
-	VMOVUPS     16128(DX), Y7
-	VMOVUPS     160(CX), Y5
-	VFMADD213PD Y14, Y6, Y5
-	VFMADD213PD Y11, Y6, Y5
-	VMULPD      Y7, Y5, Y5
-	VFMADD231PD (R9), Y5, Y0
-	VFMADD231PD (R9)(BX*1), Y5, Y1
-	VFMADD231PD (R9)(BX*2), Y5, Y2
-	VFMADD231PD (R10), Y5, Y3
-	VMOVUPS     (R8), Y6
-	VSUBPD      352(CX), Y6, Y9
-	VMULPD      Y9, Y9, Y10
-	VMOVUPS     (R8)(BX*1), Y7
-	VSUBPD      288(CX), Y7, Y9
-	VFMADD231PD Y9, Y9, Y10
-	VMOVUPS     (R8)(BX*2), Y8
-	VSUBPD      224(CX), Y8, Y9
-	VFMADD231PD Y9, Y9, Y10
-	VMOVUPS     Y10, (DX)(SI*1)
-	VMOVUPS     Y11, Y9
-	VDIVPD      (DX)(DI*1), Y9, Y9
-	VMOVUPS     Y9, 10752(DX)
-	VSQRTPD     Y9, Y9
-	VMOVUPS     Y9, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, R10
-	ADDQ        $+32, DX
-	SUBQ        $+1, R11
-	JG          loop55
-	JMP         done54
-
-own52:
-	VXORPS       Y10, Y10, Y10
-	VPCMPGTQ     Y9, Y10, Y9
-	VANDNPS      10752(DX), Y9, Y10
-	VMOVUPS      Y10, 10752(DX)
-	VANDNPS      16128(DX), Y9, Y10
-	VMOVUPS      Y10, 16128(DX)
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PD  (R9)(BX*1), Y10, Y0
-	VFNMADD231PD (R9), Y10, Y1
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PD  (R10), Y10, Y2
-	VFNMADD231PD (R9)(BX*2), Y10, Y3
-	JMP          resume53
-
-done54:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done51
-
-else50:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y11
-	VMOVUPS constant3<>+0(SB), Y12
-	VMOVUPS 128(CX), Y13
-	VMOVUPS 192(CX), Y14
-	VMOVUPS 96(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop59:
-	VMOVUPS   (DX)(SI*1), Y6
-	VPSUBQ    Y12, Y6, Y9
-	VMOVMSKPD Y9, R11
-	TESTL     R11, R11
-	JNE       own56
-
-resume57:
-	VMOVUPS     16128(DX), Y7
-	VMOVUPS     160(CX), Y5
-	VFMADD213PD Y14, Y6, Y5
-	VFMADD213PD Y11, Y6, Y5
-	VMULPD      Y7, Y5, Y5
-	VFMADD231PD (R8), Y5, Y0
-	VFMADD231PD (R8)(BX*1), Y5, Y1
-	VFMADD231PD (R8)(BX*2), Y5, Y2
-	VFMADD231PD (R9), Y5, Y3
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop59
-	JMP         done58
-
-own56:
-	VXORPS       Y10, Y10, Y10
-	VPCMPGTQ     Y9, Y10, Y9
-	VANDNPS      10752(DX), Y9, Y10
-	VMOVUPS      Y10, 10752(DX)
-	VANDNPS      16128(DX), Y9, Y10
-	VMOVUPS      Y10, 16128(DX)
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PD  (R8)(BX*1), Y10, Y0
-	VFNMADD231PD (R8), Y10, Y1
-	VANDPS       32(CX), Y9, Y10
-	VFMADD231PD  (R9), Y10, Y2
-	VFNMADD231PD (R8)(BX*2), Y10, Y3
-	JMP          resume57
-
-done58:
-done51:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	JMP          done25
-
-case29:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         552(SP), $+1
-	JE           else60
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         560(SP), R9
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	VMOVUPS      64(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop65:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own62
-
-resume63:
-	VMOVUPS     16128(DX), Y5
-	VMOVUPS     Y14, Y3
-	VFMADD213PD Y12, Y4, Y3
-	VFMADD213PD Y9, Y4, Y3
-	VMULPD      Y5, Y3, Y3
-	VFMADD231PD (R9), Y3, Y0
-	VFMADD231PD (R9)(BX*1), Y3, Y1
-	VMOVUPS     (R8), Y4
-	VSUBPD      352(CX), Y4, Y7
-	VMULPD      Y7, Y7, Y8
-	VMOVUPS     (R8)(BX*1), Y5
-	VSUBPD      288(CX), Y5, Y7
-	VFMADD231PD Y7, Y7, Y8
-	VMOVUPS     (R8)(BX*2), Y6
-	VSUBPD      224(CX), Y6, Y7
-	VFMADD231PD Y7, Y7, Y8
-	VMOVUPS     Y8, (DX)(SI*1)
-	VMOVUPS     Y9, Y7
-	VDIVPD      (DX)(DI*1), Y7, Y7
-	VMOVUPS     Y7, 10752(DX)
-	VSQRTPD     Y7, Y7
-	VMOVUPS     Y7, 16128(DX)
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop65
-	JMP         done64
-
-own62:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R9)(BX*1), Y8, Y0
-	VFNMADD231PD (R9), Y8, Y1
-	JMP          resume63
-
-done64:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done61
-
-else60:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    560(SP), R8
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop69:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R10
-	TESTL     R10, R10
-	JNE       own66
-
-resume67:
-	VMOVUPS     16128(DX), Y5
-	VMOVUPS     Y14, Y3
-	VFMADD213PD Y12, Y4, Y3
-	VFMADD213PD Y9, Y4, Y3
-	VMULPD      Y5, Y3, Y3
-	VFMADD231PD (R8), Y3, Y0
-	VFMADD231PD (R8)(BX*1), Y3, Y1
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop69
-	JMP         done68
-
-own66:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume67
-
-done68:
-done61:
-	MOVQ         568(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-
-done25:
-	ADDQ $+8, 544(SP)
-	SUBQ $+1, 552(SP)
-	JG   loop18
-
-done16:
-	JMP done9
-
-case11:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case71
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case72
-	JMP  done70
-
-case71:
+case14:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 584(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -6547,7 +3647,7 @@ case71:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 600(SP)
 
-loop73:
+loop30:
 	MOVQ         584(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -6563,187 +3663,8 @@ loop73:
 	MOVQ         DX, 616(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 624(SP)
-	DECQ         624(SP)
-	CMPQ         624(SP), $+1
-	JL           done75
 
-loop74:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    608(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop79:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own76
-
-resume77:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R8), Y9, Y0
-	VFMADD231PD  (R8)(BX*1), Y9, Y1
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8)(BX*2), Y10, Y13
-	VMULPD       (R9), Y10, Y14
-	VFMADD231PD  (R9)(BX*1), Y11, Y13
-	VFMADD231PD  (R9)(BX*2), Y11, Y14
-	VFMADD231PD  (R10), Y12, Y13
-	VFMADD231PD  (R10)(BX*1), Y12, Y14
-	VFMADD231PD  (R8)(BX*2), Y8, Y2
-	VFMADD231PD  (R9), Y8, Y3
-	VFMADD231PD  (R9)(BX*1), Y8, Y4
-	VFMADD231PD  (R9)(BX*2), Y8, Y5
-	VFMADD231PD  (R10), Y8, Y6
-	VFMADD231PD  (R10)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R8), Y8, Y13
-	VFMSUB231PD  (R8)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop79
-	JMP          done78
-
-own76:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y2
-	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y4
-	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*1), Y14, Y6
-	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume77
-
-done78:
-	MOVQ         616(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 608(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 616(SP)
-	SUBQ         $+1, 624(SP)
-	CMPQ         624(SP), $+1
-	JGE          loop74
-
-done75:
+loop31:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -6752,8 +3673,10 @@ done75:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	CMPQ         624(SP), $+1
+	JG           else32
 	CMPQ         600(SP), $+1
-	JE           else80
+	JE           else32
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -6770,94 +3693,62 @@ done75:
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	MOVQ         608(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
 	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop85:
+loop37:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R13
-	TESTL     R13, R13
-	JNE       own82
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own34
 
-resume83:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R9), Y9, Y0
-	VFMADD231PD  (R9)(BX*1), Y9, Y1
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9)(BX*2), Y10, Y13
-	VMULPD       (R10), Y10, Y14
-	VFMADD231PD  (R10)(BX*1), Y11, Y13
-	VFMADD231PD  (R10)(BX*2), Y11, Y14
-	VFMADD231PD  (R11), Y12, Y13
-	VFMADD231PD  (R11)(BX*1), Y12, Y14
-	VFMADD231PD  (R9)(BX*2), Y8, Y2
-	VFMADD231PD  (R10), Y8, Y3
-	VFMADD231PD  (R10)(BX*1), Y8, Y4
-	VFMADD231PD  (R10)(BX*2), Y8, Y5
-	VFMADD231PD  (R11), Y8, Y6
-	VFMADD231PD  (R11)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R9), Y8, Y13
-	VFMSUB231PD  (R9)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop85
-	JMP          done84
+resume35:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPD      192(CX), Y12, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD 96(CX), Y10, Y12
+	VADDPD      128(CX), Y12, Y8
+	VMULPD      Y9, Y8, Y8
+	VADDPD      Y9, Y9, Y11
+	VADDPD      Y11, Y9, Y9
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     (DX)(DI*1), Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPD      (R9), Y8, Y13
+	VMULPD      (R9)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop37
+	JMP         done36
 
-own82:
+own34:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -6867,18 +3758,9 @@ own82:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*1), Y14, Y0
 	VFNMADD231PD (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y2
-	VFNMADD231PD (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y4
-	VFNMADD231PD (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R11)(BX*1), Y14, Y6
-	VFNMADD231PD (R11), Y14, Y7
-	JMP          resume83
+	JMP          resume35
 
-done84:
+done36:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -6888,9 +3770,9 @@ done84:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done81
+	JMP     done33
 
-else80:
+else32:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -6899,82 +3781,50 @@ else80:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    608(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop89:
+loop41:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own86
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own38
 
-resume87:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R8), Y9, Y0
-	VFMADD231PD  (R8)(BX*1), Y9, Y1
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8)(BX*2), Y10, Y13
-	VMULPD       (R9), Y10, Y14
-	VFMADD231PD  (R9)(BX*1), Y11, Y13
-	VFMADD231PD  (R9)(BX*2), Y11, Y14
-	VFMADD231PD  (R10), Y12, Y13
-	VFMADD231PD  (R10)(BX*1), Y12, Y14
-	VFMADD231PD  (R8)(BX*2), Y8, Y2
-	VFMADD231PD  (R9), Y8, Y3
-	VFMADD231PD  (R9)(BX*1), Y8, Y4
-	VFMADD231PD  (R9)(BX*2), Y8, Y5
-	VFMADD231PD  (R10), Y8, Y6
-	VFMADD231PD  (R10)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R8), Y8, Y13
-	VFMSUB231PD  (R8)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop89
-	JMP          done88
+resume39:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VADDPD      192(CX), Y12, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD 96(CX), Y10, Y12
+	VADDPD      128(CX), Y12, Y8
+	VMULPD      Y9, Y8, Y8
+	VADDPD      Y9, Y9, Y11
+	VADDPD      Y11, Y9, Y9
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop41
+	JMP         done40
 
-own86:
+own38:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -6984,19 +3834,10 @@ own86:
 	VANDPS       32(CX), Y13, Y14
 	VFMADD231PD  (R8)(BX*1), Y14, Y0
 	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y2
-	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y4
-	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*1), Y14, Y6
-	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume87
+	JMP          resume39
 
-done88:
-done81:
+done40:
+done33:
 	MOVQ         616(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -7051,12 +3892,18 @@ done81:
 	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD  (DI)(BX*1), X5, X6
 	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 608(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 616(SP)
+	SUBQ         $+1, 624(SP)
+	JG           loop31
 	ADDQ         $+8, 592(SP)
 	SUBQ         $+1, 600(SP)
-	JG           loop73
-	JMP          done70
+	JG           loop30
+	JMP          done12
 
-case72:
+case15:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 632(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -7064,7 +3911,7 @@ case72:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 648(SP)
 
-loop90:
+loop42:
 	MOVQ         632(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -7080,204 +3927,22 @@ loop90:
 	MOVQ         DX, 664(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 672(SP)
-	DECQ         672(SP)
-	CMPQ         672(SP), $+1
-	JL           done92
 
-loop91:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    656(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop96:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own93
-
-resume94:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      192(CX), Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R8), Y9, Y0
-	VFMADD231PD  (R8)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8)(BX*2), Y10, Y13
-	VMULPD       (R9), Y10, Y14
-	VFMADD231PD  (R9)(BX*1), Y11, Y13
-	VFMADD231PD  (R9)(BX*2), Y11, Y14
-	VFMADD231PD  (R10), Y12, Y13
-	VFMADD231PD  (R10)(BX*1), Y12, Y14
-	VFMADD231PD  (R8)(BX*2), Y8, Y2
-	VFMADD231PD  (R9), Y8, Y3
-	VFMADD231PD  (R9)(BX*1), Y8, Y4
-	VFMADD231PD  (R9)(BX*2), Y8, Y5
-	VFMADD231PD  (R10), Y8, Y6
-	VFMADD231PD  (R10)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R8), Y8, Y13
-	VFMSUB231PD  (R8)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop96
-	JMP          done95
-
-own93:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y2
-	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y4
-	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*1), Y14, Y6
-	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume94
-
-done95:
-	MOVQ         664(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 656(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 664(SP)
-	SUBQ         $+1, 672(SP)
-	CMPQ         672(SP), $+1
-	JGE          loop91
-
-done92:
+loop43:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
+	CMPQ         672(SP), $+1
+	JG           else44
 	CMPQ         648(SP), $+1
-	JE           else97
+	JE           else44
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
 	MOVQ         quasistaticArgs_items+0(AX), DX
 	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ         512(SP), SI
@@ -7288,112 +3953,74 @@ done92:
 	MOVQ         656(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      384(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop102:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R13
-	TESTL     R13, R13
-	JNE       own99
+loop49:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own46
 
-resume100:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      192(CX), Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R9), Y9, Y0
-	VFMADD231PD  (R9)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9)(BX*2), Y10, Y13
-	VMULPD       (R10), Y10, Y14
-	VFMADD231PD  (R10)(BX*1), Y11, Y13
-	VFMADD231PD  (R10)(BX*2), Y11, Y14
-	VFMADD231PD  (R11), Y12, Y13
-	VFMADD231PD  (R11)(BX*1), Y12, Y14
-	VFMADD231PD  (R9)(BX*2), Y8, Y2
-	VFMADD231PD  (R10), Y8, Y3
-	VFMADD231PD  (R10)(BX*1), Y8, Y4
-	VFMADD231PD  (R10)(BX*2), Y8, Y5
-	VFMADD231PD  (R11), Y8, Y6
-	VFMADD231PD  (R11)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R9), Y8, Y13
-	VFMSUB231PD  (R9)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
+resume47:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPD       Y12, Y6, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  Y13, Y4, Y6
+	VADDPD       Y11, Y6, Y2
+	VMULPD       Y3, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       Y15, Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9), Y4, Y7
+	VMULPD       (R9)(BX*1), Y4, Y8
+	VFMADD231PD  (R9)(BX*2), Y5, Y7
+	VFMADD231PD  (R10), Y5, Y8
+	VFMADD231PD  (R10)(BX*1), Y6, Y7
+	VFMADD231PD  (R10)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
 	ADDQ         $+32, R8
 	ADDQ         $+32, R9
 	ADDQ         $+32, R10
-	ADDQ         $+32, R11
 	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop102
-	JMP          done101
+	SUBQ         $+1, R11
+	JG           loop49
+	JMP          done48
 
-own99:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y2
-	VFNMADD231PD (R9)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y4
-	VFNMADD231PD (R10)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R11)(BX*1), Y14, Y6
-	VFNMADD231PD (R11), Y14, Y7
-	JMP          resume100
+own46:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume47
 
-done101:
+done48:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -7403,9 +4030,9 @@ done101:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done98
+	JMP     done45
 
-else97:
+else44:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -7416,113 +4043,73 @@ else97:
 	MOVQ    656(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 384(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop106:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own103
+loop53:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own50
 
-resume104:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      192(CX), Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  (R8), Y9, Y0
-	VFMADD231PD  (R8)(BX*1), Y9, Y1
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8)(BX*2), Y10, Y13
-	VMULPD       (R9), Y10, Y14
-	VFMADD231PD  (R9)(BX*1), Y11, Y13
-	VFMADD231PD  (R9)(BX*2), Y11, Y14
-	VFMADD231PD  (R10), Y12, Y13
-	VFMADD231PD  (R10)(BX*1), Y12, Y14
-	VFMADD231PD  (R8)(BX*2), Y8, Y2
-	VFMADD231PD  (R9), Y8, Y3
-	VFMADD231PD  (R9)(BX*1), Y8, Y4
-	VFMADD231PD  (R9)(BX*2), Y8, Y5
-	VFMADD231PD  (R10), Y8, Y6
-	VFMADD231PD  (R10)(BX*1), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFMSUB231PD  (R8), Y8, Y13
-	VFMSUB231PD  (R8)(BX*1), Y8, Y14
-	VFMADD231PD  Y10, Y13, Y2
-	VFMADD231PD  Y10, Y14, Y3
-	VFMADD231PD  Y11, Y13, Y4
-	VFMADD231PD  Y11, Y14, Y5
-	VFMADD231PD  Y12, Y13, Y6
-	VFMADD231PD  Y12, Y14, Y7
+resume51:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPD       Y12, Y6, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  Y13, Y4, Y6
+	VADDPD       Y11, Y6, Y2
+	VMULPD       Y3, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       Y15, Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
 	ADDQ         $+32, R9
-	ADDQ         $+32, R10
 	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop106
-	JMP          done105
+	SUBQ         $+1, R10
+	JG           loop53
+	JMP          done52
 
-own103:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y2
-	VFNMADD231PD (R8)(BX*2), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y4
-	VFNMADD231PD (R9)(BX*1), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*1), Y14, Y6
-	VFNMADD231PD (R10), Y14, Y7
-	JMP          resume104
+own50:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume51
 
-done105:
-done98:
+done52:
+done45:
 	MOVQ         664(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
 	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
+	VADDPD       Y4, Y2, Y2
 	VPERM2F128   $0x21, Y2, Y0, Y1
 	VBLENDPD     $0x0c, Y2, Y0, Y0
 	VADDPD       Y1, Y0, Y0
@@ -7534,52 +4121,18 @@ done98:
 	VMOVSD       quasistaticArgs_scale+0(AX), X1
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 656(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 664(SP)
+	SUBQ         $+1, 672(SP)
+	JG           loop43
 	ADDQ         $+8, 640(SP)
 	SUBQ         $+1, 648(SP)
-	JG           loop90
+	JG           loop42
+	JMP          done12
 
-done70:
-	JMP done9
-
-case12:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case108
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case109
-	JMP  done107
-
-case108:
+case16:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 680(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -7587,7 +4140,7 @@ case108:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 696(SP)
 
-loop110:
+loop54:
 	MOVQ         680(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -7603,165 +4156,22 @@ loop110:
 	MOVQ         DX, 712(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 720(SP)
-	DECQ         720(SP)
-	CMPQ         720(SP), $+1
-	JL           done112
 
-loop111:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    704(SP), R8
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop116:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R10
-	TESTL     R10, R10
-	JNE       own113
-
-resume114:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPD      256(CX), Y12, Y12
-	VMULPD      (R8), Y8, Y13
-	VMULPD      (R8)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop116
-	JMP         done115
-
-own113:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume114
-
-done115:
-	MOVQ         712(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 704(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 712(SP)
-	SUBQ         $+1, 720(SP)
-	CMPQ         720(SP), $+1
-	JGE          loop111
-
-done112:
+loop55:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
+	CMPQ         720(SP), $+1
+	JG           else56
 	CMPQ         696(SP), $+1
-	JE           else117
+	JE           else56
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
 	MOVQ         quasistaticArgs_items+0(AX), DX
 	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ         512(SP), SI
@@ -7770,75 +4180,86 @@ done112:
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	MOVQ         704(SP), R9
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      384(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop122:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own119
+loop61:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R13
+	TESTL     R13, R13
+	JNE       own58
 
-resume120:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R9), Y9, Y0
-	VFMADD231PD (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPD      352(CX), Y10, Y13
-	VMULPD      Y13, Y13, Y14
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPD      288(CX), Y11, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPD      224(CX), Y12, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPD      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPD     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPD      (R9), Y8, Y13
-	VMULPD      (R9)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop122
-	JMP         done121
+resume59:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPD       Y12, Y6, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  Y13, Y4, Y6
+	VADDPD       Y11, Y6, Y2
+	VMULPD       Y3, Y2, Y2
+	VADDPD       Y3, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VFMADD231PD  (R9), Y3, Y0
+	VFMADD231PD  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       Y15, Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9)(BX*2), Y4, Y7
+	VMULPD       (R10), Y4, Y8
+	VFMADD231PD  (R10)(BX*1), Y5, Y7
+	VFMADD231PD  (R10)(BX*2), Y5, Y8
+	VFMADD231PD  (R11), Y6, Y7
+	VFMADD231PD  (R11)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop61
+	JMP          done60
 
-own119:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	JMP          resume120
+own58:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R9)(BX*1), Y8, Y0
+	VFNMADD231PD (R9), Y8, Y1
+	JMP          resume59
 
-done121:
+done60:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -7848,9 +4269,9 @@ done121:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done118
+	JMP     done57
 
-else117:
+else56:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -7859,76 +4280,85 @@ else117:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    704(SP), R8
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 384(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop126:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R10
-	TESTL     R10, R10
-	JNE       own123
+loop65:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own62
 
-resume124:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     160(CX), Y9
-	VFMADD213PD 192(CX), Y10, Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     96(CX), Y8
-	VFMADD213PD 128(CX), Y10, Y8
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPD      256(CX), Y12, Y12
-	VMULPD      (R8), Y8, Y13
-	VMULPD      (R8)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop126
-	JMP         done125
+resume63:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VADDPD       Y12, Y6, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  Y13, Y4, Y6
+	VADDPD       Y11, Y6, Y2
+	VMULPD       Y3, Y2, Y2
+	VADDPD       Y3, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       Y15, Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop65
+	JMP          done64
 
-own123:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume124
+own62:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume63
 
-done125:
-done118:
+done64:
+done57:
 	MOVQ         712(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
 	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
+	VADDPD       Y4, Y2, Y2
 	VPERM2F128   $0x21, Y2, Y0, Y1
 	VBLENDPD     $0x0c, Y2, Y0, Y0
 	VADDPD       Y1, Y0, Y0
@@ -7940,43 +4370,18 @@ done118:
 	VMOVSD       quasistaticArgs_scale+0(AX), X1
 	VFMADD213SD  (DX)(BX*1), X1, X0
 	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 704(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 712(SP)
+	SUBQ         $+1, 720(SP)
+	JG           loop55
 	ADDQ         $+8, 688(SP)
 	SUBQ         $+1, 696(SP)
-	JG           loop110
-	JMP          done107
+	JG           loop54
+	JMP          done12
 
-case109:
+case17:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 728(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -7984,7 +4389,7 @@ case109:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 744(SP)
 
-loop127:
+loop66:
 	MOVQ         728(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y0
@@ -8000,145 +4405,8 @@ loop127:
 	MOVQ         DX, 760(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 768(SP)
-	DECQ         768(SP)
-	CMPQ         768(SP), $+1
-	JL           done129
 
-loop128:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    752(SP), R8
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop133:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R10
-	TESTL     R10, R10
-	JNE       own130
-
-resume131:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     192(CX), Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     128(CX), Y8
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPD      256(CX), Y12, Y12
-	VMULPD      (R8), Y8, Y13
-	VMULPD      (R8)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop133
-	JMP         done132
-
-own130:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume131
-
-done132:
-	MOVQ         760(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 752(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 760(SP)
-	SUBQ         $+1, 768(SP)
-	CMPQ         768(SP), $+1
-	JGE          loop128
-
-done129:
+loop67:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -8147,8 +4415,10 @@ done129:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	CMPQ         768(SP), $+1
+	JG           else68
 	CMPQ         744(SP), $+1
-	JE           else134
+	JE           else68
 	MOVQ         528(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Y8
@@ -8165,73 +4435,103 @@ done129:
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	MOVQ         752(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
 	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop139:
+loop73:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own136
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own70
 
-resume137:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     192(CX), Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     128(CX), Y8
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R9), Y9, Y0
-	VFMADD231PD (R9)(BX*1), Y9, Y1
-	VMOVUPS     (R8), Y10
-	VSUBPD      352(CX), Y10, Y13
-	VMULPD      Y13, Y13, Y14
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (R8)(BX*1), Y11
-	VSUBPD      288(CX), Y11, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (R8)(BX*2), Y12
-	VSUBPD      224(CX), Y12, Y13
-	VFMADD231PD Y13, Y13, Y14
-	VSUBPD      256(CX), Y12, Y12
-	VMOVUPS     Y14, (DX)(SI*1)
-	VMOVUPS     Y15, Y13
-	VDIVPD      (DX)(DI*1), Y13, Y13
-	VMOVUPS     Y13, 10752(DX)
-	VSQRTPD     Y13, Y13
-	VMOVUPS     Y13, 16128(DX)
-	VMULPD      (R9), Y8, Y13
-	VMULPD      (R9)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	ADDQ        $+32, DX
-	SUBQ        $+1, R10
-	JG          loop139
-	JMP         done138
+resume71:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VADDPD       192(CX), Y12, Y9
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  96(CX), Y10, Y12
+	VADDPD       128(CX), Y12, Y8
+	VMULPD       Y9, Y8, Y8
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VSUBPD       64(CX), Y12, Y9
+	VMULPD       Y10, Y9, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9), Y10, Y13
+	VMULPD       (R9)(BX*1), Y10, Y14
+	VFMADD231PD  (R9)(BX*2), Y11, Y13
+	VFMADD231PD  (R10), Y11, Y14
+	VFMADD231PD  (R10)(BX*1), Y12, Y13
+	VFMADD231PD  (R10)(BX*2), Y12, Y14
+	VFMADD231PD  (R9), Y8, Y2
+	VFMADD231PD  (R9)(BX*1), Y8, Y3
+	VFMADD231PD  (R9)(BX*2), Y8, Y4
+	VFMADD231PD  (R10), Y8, Y5
+	VFMADD231PD  (R10)(BX*1), Y8, Y6
+	VFMADD231PD  (R10)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop73
+	JMP          done72
 
-own136:
+own70:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
 	VMOVUPS      Y14, 10752(DX)
 	VANDNPS      16128(DX), Y13, Y14
 	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y0
-	VFNMADD231PD (R9), Y14, Y1
-	JMP          resume137
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y2
+	VFNMADD231PD (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y4
+	VFNMADD231PD (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y6
+	VFNMADD231PD (R10)(BX*1), Y14, Y7
+	JMP          resume71
 
-done138:
+done72:
 	MOVQ    528(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -8241,9 +4541,9 @@ done138:
 	MOVQ    520(SP), BX
 	MOVQ    DX, 520(SP)
 	MOVQ    BX, 512(SP)
-	JMP     done135
+	JMP     done69
 
-else134:
+else68:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    512(SP), SI
@@ -8252,1560 +4552,32 @@ else134:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    752(SP), R8
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop143:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R10
-	TESTL     R10, R10
-	JNE       own140
-
-resume141:
-	VMOVUPS     16128(DX), Y11
-	VMOVUPS     192(CX), Y9
-	VFMADD213PD Y15, Y10, Y9
-	VMULPD      Y11, Y9, Y9
-	VMOVUPS     10752(DX), Y12
-	VMOVUPS     128(CX), Y8
-	VADDPD      Y12, Y8, Y8
-	VMULPD      Y11, Y8, Y8
-	VFMADD231PD (R8), Y9, Y0
-	VFMADD231PD (R8)(BX*1), Y9, Y1
-	VMOVUPS     (DI), Y10
-	VSUBPD      384(CX), Y10, Y10
-	VMOVUPS     (DI)(BX*1), Y11
-	VSUBPD      320(CX), Y11, Y11
-	VMOVUPS     (DI)(BX*2), Y12
-	VSUBPD      256(CX), Y12, Y12
-	VMULPD      (R8), Y8, Y13
-	VMULPD      (R8)(BX*1), Y8, Y14
-	VFMADD231PD Y10, Y13, Y2
-	VFMADD231PD Y10, Y14, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y11, Y14, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y7
-	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, DX
-	SUBQ        $+1, R9
-	JG          loop143
-	JMP         done142
-
-own140:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       32(CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y0
-	VFNMADD231PD (R8), Y14, Y1
-	JMP          resume141
-
-done142:
-done135:
-	MOVQ         760(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	ADDQ         $+8, 736(SP)
-	SUBQ         $+1, 744(SP)
-	JG           loop127
-
-done107:
-	JMP done9
-
-case13:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case145
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case146
-	JMP  done144
-
-case145:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 776(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 784(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 792(SP)
-
-loop147:
-	MOVQ         776(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 776(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 800(SP)
-	MOVQ         784(SP), DX
-	MOVQ         DX, 808(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 816(SP)
-	DECQ         816(SP)
-	CMPQ         816(SP), $+1
-	JL           done149
-
-loop148:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    800(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop153:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own150
-
-resume151:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8), Y4, Y7
-	VMULPD       (R8)(BX*1), Y4, Y8
-	VFMADD231PD  (R8)(BX*2), Y5, Y7
-	VFMADD231PD  (R9), Y5, Y8
-	VFMADD231PD  (R9)(BX*1), Y6, Y7
-	VFMADD231PD  (R9)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop153
-	JMP          done152
-
-own150:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume151
-
-done152:
-	MOVQ         808(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 800(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 808(SP)
-	SUBQ         $+1, 816(SP)
-	CMPQ         816(SP), $+1
-	JGE          loop148
-
-done149:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         792(SP), $+1
-	JE           else154
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         800(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	VMOVUPS      64(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop159:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own156
-
-resume157:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9), Y4, Y7
-	VMULPD       (R9)(BX*1), Y4, Y8
-	VFMADD231PD  (R9)(BX*2), Y5, Y7
-	VFMADD231PD  (R10), Y5, Y8
-	VFMADD231PD  (R10)(BX*1), Y6, Y7
-	VFMADD231PD  (R10)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop159
-	JMP          done158
-
-own156:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume157
-
-done158:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done155
-
-else154:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    800(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop163:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own160
-
-resume161:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8), Y4, Y7
-	VMULPD       (R8)(BX*1), Y4, Y8
-	VFMADD231PD  (R8)(BX*2), Y5, Y7
-	VFMADD231PD  (R9), Y5, Y8
-	VFMADD231PD  (R9)(BX*1), Y6, Y7
-	VFMADD231PD  (R9)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop163
-	JMP          done162
-
-own160:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume161
-
-done162:
-done155:
-	MOVQ         808(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 784(SP)
-	SUBQ         $+1, 792(SP)
-	JG           loop147
-	JMP          done144
-
-case146:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 824(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 832(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 840(SP)
-
-loop164:
-	MOVQ         824(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 824(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 848(SP)
-	MOVQ         832(SP), DX
-	MOVQ         DX, 856(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 864(SP)
-	DECQ         864(SP)
-	CMPQ         864(SP), $+1
-	JL           done166
-
-loop165:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    848(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop170:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own167
-
-resume168:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPD       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8), Y4, Y7
-	VMULPD       (R8)(BX*1), Y4, Y8
-	VFMADD231PD  (R8)(BX*2), Y5, Y7
-	VFMADD231PD  (R9), Y5, Y8
-	VFMADD231PD  (R9)(BX*1), Y6, Y7
-	VFMADD231PD  (R9)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop170
-	JMP          done169
-
-own167:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume168
-
-done169:
-	MOVQ         856(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 848(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 856(SP)
-	SUBQ         $+1, 864(SP)
-	CMPQ         864(SP), $+1
-	JGE          loop165
-
-done166:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         840(SP), $+1
-	JE           else171
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         848(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      384(CX), Y14
-	VMOVUPS      352(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop176:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own173
-
-resume174:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (R8), Y4
-	VSUBPD       Y15, Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       Y14, Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9), Y4, Y7
-	VMULPD       (R9)(BX*1), Y4, Y8
-	VFMADD231PD  (R9)(BX*2), Y5, Y7
-	VFMADD231PD  (R10), Y5, Y8
-	VFMADD231PD  (R10)(BX*1), Y6, Y7
-	VFMADD231PD  (R10)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop176
-	JMP          done175
-
-own173:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume174
-
-done175:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done172
-
-else171:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    848(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop180:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R11
-	TESTL     R11, R11
-	JNE       own177
-
-resume178:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      (DI), Y4
-	VSUBPD       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8), Y4, Y7
-	VMULPD       (R8)(BX*1), Y4, Y8
-	VFMADD231PD  (R8)(BX*2), Y5, Y7
-	VFMADD231PD  (R9), Y5, Y8
-	VFMADD231PD  (R9)(BX*1), Y6, Y7
-	VFMADD231PD  (R9)(BX*2), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop180
-	JMP          done179
-
-own177:
-	VXORPS   Y8, Y8, Y8
-	VPCMPGTQ Y7, Y8, Y7
-	VANDNPS  10752(DX), Y7, Y8
-	VMOVUPS  Y8, 10752(DX)
-	VANDNPS  16128(DX), Y7, Y8
-	VMOVUPS  Y8, 16128(DX)
-	JMP      resume178
-
-done179:
-done172:
-	MOVQ         856(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 832(SP)
-	SUBQ         $+1, 840(SP)
-	JG           loop164
-
-done144:
-	JMP done9
-
-case14:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case182
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case183
-	JMP  done181
-
-case182:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 872(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 880(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 888(SP)
-
-loop184:
-	MOVQ         872(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 872(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 896(SP)
-	MOVQ         880(SP), DX
-	MOVQ         DX, 904(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 912(SP)
-	DECQ         912(SP)
-	CMPQ         912(SP), $+1
-	JL           done186
-
-loop185:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    896(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop190:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own187
-
-resume188:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y12, Y4, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8)(BX*2), Y4, Y7
-	VMULPD       (R9), Y4, Y8
-	VFMADD231PD  (R9)(BX*1), Y5, Y7
-	VFMADD231PD  (R9)(BX*2), Y5, Y8
-	VFMADD231PD  (R10), Y6, Y7
-	VFMADD231PD  (R10)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop190
-	JMP          done189
-
-own187:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume188
-
-done189:
-	MOVQ         904(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 896(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 904(SP)
-	SUBQ         $+1, 912(SP)
-	CMPQ         912(SP), $+1
-	JGE          loop185
-
-done186:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         888(SP), $+1
-	JE           else191
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         896(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VMOVUPS      160(CX), Y14
-	VMOVUPS      64(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop196:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R13
-	TESTL     R13, R13
-	JNE       own193
-
-resume194:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y12, Y4, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R9), Y3, Y0
-	VFMADD231PD  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPD       352(CX), Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9)(BX*2), Y4, Y7
-	VMULPD       (R10), Y4, Y8
-	VFMADD231PD  (R10)(BX*1), Y5, Y7
-	VFMADD231PD  (R10)(BX*2), Y5, Y8
-	VFMADD231PD  (R11), Y6, Y7
-	VFMADD231PD  (R11)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop196
-	JMP          done195
-
-own193:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R9)(BX*1), Y8, Y0
-	VFNMADD231PD (R9), Y8, Y1
-	JMP          resume194
-
-done195:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done192
-
-else191:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    896(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 96(CX), Y13
-	VMOVUPS 160(CX), Y14
-	VMOVUPS 64(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop200:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own197
-
-resume198:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y14, Y3
-	VFMADD213PD  Y12, Y4, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y13, Y2
-	VFMADD213PD  Y11, Y4, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPD       384(CX), Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8)(BX*2), Y4, Y7
-	VMULPD       (R9), Y4, Y8
-	VFMADD231PD  (R9)(BX*1), Y5, Y7
-	VFMADD231PD  (R9)(BX*2), Y5, Y8
-	VFMADD231PD  (R10), Y6, Y7
-	VFMADD231PD  (R10)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop200
-	JMP          done199
-
-own197:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume198
-
-done199:
-done192:
-	MOVQ         904(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 880(SP)
-	SUBQ         $+1, 888(SP)
-	JG           loop184
-	JMP          done181
-
-case183:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 920(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 928(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 936(SP)
-
-loop201:
-	MOVQ         920(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 920(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 944(SP)
-	MOVQ         928(SP), DX
-	MOVQ         DX, 952(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 960(SP)
-	DECQ         960(SP)
-	CMPQ         960(SP), $+1
-	JL           done203
-
-loop202:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    944(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop207:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own204
-
-resume205:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y12, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPD       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8)(BX*2), Y4, Y7
-	VMULPD       (R9), Y4, Y8
-	VFMADD231PD  (R9)(BX*1), Y5, Y7
-	VFMADD231PD  (R9)(BX*2), Y5, Y8
-	VFMADD231PD  (R10), Y6, Y7
-	VFMADD231PD  (R10)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop207
-	JMP          done206
-
-own204:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume205
-
-done206:
-	MOVQ         952(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 944(SP)
-	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 952(SP)
-	SUBQ         $+1, 960(SP)
-	CMPQ         960(SP), $+1
-	JGE          loop202
-
-done203:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	CMPQ         936(SP), $+1
-	JE           else208
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y2
-	VMOVUPS      Y2, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y2
-	VMOVUPS      Y2, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y2
-	VMOVUPS      Y2, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         944(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      128(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      384(CX), Y14
-	VMOVUPS      352(CX), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop213:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R13
-	TESTL     R13, R13
-	JNE       own210
-
-resume211:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y12, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R9), Y3, Y0
-	VFMADD231PD  (R9)(BX*1), Y3, Y1
-	VMOVUPS      (R8), Y4
-	VSUBPD       Y15, Y4, Y7
-	VMULPD       Y7, Y7, Y8
-	VSUBPD       Y14, Y4, Y4
-	VMOVUPS      (R8)(BX*1), Y5
-	VSUBPD       288(CX), Y5, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (R8)(BX*2), Y6
-	VSUBPD       224(CX), Y6, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VSUBPD       256(CX), Y6, Y6
-	VMOVUPS      Y8, (DX)(SI*1)
-	VMOVUPS      Y9, Y7
-	VDIVPD       (DX)(DI*1), Y7, Y7
-	VMOVUPS      Y7, 10752(DX)
-	VSQRTPD      Y7, Y7
-	VMOVUPS      Y7, 16128(DX)
-	VMULPD       (R9)(BX*2), Y4, Y7
-	VMULPD       (R10), Y4, Y8
-	VFMADD231PD  (R10)(BX*1), Y5, Y7
-	VFMADD231PD  (R10)(BX*2), Y5, Y8
-	VFMADD231PD  (R11), Y6, Y7
-	VFMADD231PD  (R11)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, R11
-	ADDQ         $+32, DX
-	SUBQ         $+1, R12
-	JG           loop213
-	JMP          done212
-
-own210:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R9)(BX*1), Y8, Y0
-	VFNMADD231PD (R9), Y8, Y1
-	JMP          resume211
-
-done212:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done209
-
-else208:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    944(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Y9
-	VMOVUPS constant3<>+0(SB), Y10
-	VMOVUPS 128(CX), Y11
-	VMOVUPS 192(CX), Y12
-	VMOVUPS 64(CX), Y13
-	VMOVUPS 384(CX), Y14
-	VMOVUPS 352(CX), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop217:
-	VMOVUPS   (DX)(SI*1), Y4
-	VPSUBQ    Y10, Y4, Y7
-	VMOVMSKPD Y7, R12
-	TESTL     R12, R12
-	JNE       own214
-
-resume215:
-	VMOVUPS      16128(DX), Y5
-	VMOVUPS      Y12, Y3
-	VFMADD213PD  Y9, Y4, Y3
-	VMULPD       Y5, Y3, Y3
-	VMOVUPS      10752(DX), Y6
-	VMOVUPS      Y11, Y2
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  (R8)(BX*1), Y3, Y1
-	VMOVUPS      (DI), Y4
-	VSUBPD       Y14, Y4, Y4
-	VMOVUPS      (DI)(BX*1), Y5
-	VSUBPD       320(CX), Y5, Y5
-	VMOVUPS      (DI)(BX*2), Y6
-	VSUBPD       256(CX), Y6, Y6
-	VMULPD       (R8)(BX*2), Y4, Y7
-	VMULPD       (R9), Y4, Y8
-	VFMADD231PD  (R9)(BX*1), Y5, Y7
-	VFMADD231PD  (R9)(BX*2), Y5, Y8
-	VFMADD231PD  (R10), Y6, Y7
-	VFMADD231PD  (R10)(BX*1), Y6, Y8
-	VFNMADD231PD Y7, Y2, Y0
-	VFNMADD231PD Y8, Y2, Y1
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop217
-	JMP          done216
-
-own214:
-	VXORPS       Y8, Y8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
-	VANDNPS      10752(DX), Y7, Y8
-	VMOVUPS      Y8, 10752(DX)
-	VANDNPS      16128(DX), Y7, Y8
-	VMOVUPS      Y8, 16128(DX)
-	VANDPS       32(CX), Y7, Y8
-	VFMADD231PD  (R8)(BX*1), Y8, Y0
-	VFNMADD231PD (R8), Y8, Y1
-	JMP          resume215
-
-done216:
-done209:
-	MOVQ         952(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VUNPCKLPD    Y1, Y0, Y4
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y4, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	ADDQ         $+8, 928(SP)
-	SUBQ         $+1, 936(SP)
-	JG           loop201
-
-done181:
-	JMP done9
-
-case15:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case219
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case220
-	JMP  done218
-
-case219:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 968(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 976(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 984(SP)
-
-loop221:
-	MOVQ         968(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 968(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 992(SP)
-	MOVQ         976(SP), DX
-	MOVQ         DX, 1000(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1008(SP)
-	DECQ         1008(SP)
-	CMPQ         1008(SP), $+1
-	JL           done223
-
-loop222:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    992(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	VMOVUPS constant2<>+0(SB), Y15
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop227:
+loop77:
 	VMOVUPS   (DX)(SI*1), Y10
 	VPSUBQ    constant3<>+0(SB), Y10, Y13
 	VMOVMSKPD Y13, R11
 	TESTL     R11, R11
-	JNE       own224
+	JNE       own74
 
-resume225:
+resume75:
 	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
 	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFNMADD132PD 64(CX), Y8, Y9
 	VMOVUPS      Y12, 448(CX)
+	VADDPD       192(CX), Y12, Y9
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  96(CX), Y10, Y12
+	VADDPD       128(CX), Y12, Y8
+	VMULPD       Y9, Y8, Y8
 	VMULPD       constant4<>+0(SB), Y10, Y10
 	VMULPD       Y8, Y10, Y10
 	VMOVUPS      Y10, 416(CX)
+	VSUBPD       64(CX), Y12, Y9
+	VMULPD       Y10, Y9, Y9
 	VMOVUPS      (DI), Y10
 	VSUBPD       384(CX), Y10, Y10
 	VMOVUPS      (DI)(BX*1), Y11
@@ -9843,10 +4615,10 @@ resume225:
 	ADDQ         $+32, R9
 	ADDQ         $+32, DX
 	SUBQ         $+1, R10
-	JG           loop227
-	JMP          done226
+	JG           loop77
+	JMP          done76
 
-own224:
+own74:
 	VXORPS       Y14, Y14, Y14
 	VPCMPGTQ     Y13, Y14, Y13
 	VANDNPS      10752(DX), Y13, Y14
@@ -9862,9 +4634,1552 @@ own224:
 	VANDPS       (CX), Y13, Y14
 	VFMADD231PD  (R9)(BX*2), Y14, Y6
 	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume225
+	JMP          resume75
 
-done226:
+done76:
+done69:
+	MOVQ         760(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 752(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 760(SP)
+	SUBQ         $+1, 768(SP)
+	JG           loop67
+	ADDQ         $+8, 736(SP)
+	SUBQ         $+1, 744(SP)
+	JG           loop66
+
+done12:
+	JMP done1
+
+case3:
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), DI
+	VMOVUPS      constant2<>+0(SB), Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      160(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R8
+
+loop81:
+	VMOVUPS      (DI), Y2
+	VSUBPD       Y15, Y2, Y5
+	VMULPD       Y5, Y5, Y6
+	VSUBPD       Y14, Y2, Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	VSUBPD       288(CX), Y3, Y5
+	VFMADD231PD  Y5, Y5, Y6
+	VSUBPD       320(CX), Y3, Y3
+	VMOVUPS      (DI)(BX*2), Y4
+	VSUBPD       224(CX), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y6
+	VSUBPD       256(CX), Y4, Y4
+	VMOVUPS      Y6, (DX)(SI*1)
+	ADDQ         $+32, DI
+	ADDQ         $+32, DX
+	SUBQ         $+1, R8
+	JG           loop81
+	MOVQ         528(SP), DX
+	LEAQ         8(DX), DX
+	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI      quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ         DX, 528(SP)
+	MOVQ         512(SP), DX
+	MOVQ         520(SP), BX
+	MOVQ         DX, 520(SP)
+	MOVQ         BX, 512(SP)
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	VMOVUPS      constant2<>+0(SB), Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      160(CX), Y13
+	VMOVUPS      384(CX), Y14
+	VMOVUPS      352(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R9
+
+loop85:
+	VMOVUPS     (R8), Y2
+	VSUBPD      Y15, Y2, Y5
+	VMULPD      Y5, Y5, Y6
+	VSUBPD      Y14, Y2, Y2
+	VMOVUPS     (R8)(BX*1), Y3
+	VSUBPD      288(CX), Y3, Y5
+	VFMADD231PD Y5, Y5, Y6
+	VSUBPD      320(CX), Y3, Y3
+	VMOVUPS     (R8)(BX*2), Y4
+	VSUBPD      224(CX), Y4, Y5
+	VFMADD231PD Y5, Y5, Y6
+	VSUBPD      256(CX), Y4, Y4
+	VMOVUPS     Y6, (DX)(SI*1)
+	VMOVUPS     Y7, Y5
+	VDIVPD      (DX)(DI*1), Y5, Y5
+	VMOVUPS     Y5, 10752(DX)
+	VSQRTPD     Y5, Y5
+	VMOVUPS     Y5, 16128(DX)
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop85
+	MOVQ        528(SP), DX
+	LEAQ        8(DX), DX
+	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI     quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ        DX, 528(SP)
+	MOVQ        512(SP), DX
+	MOVQ        520(SP), BX
+	MOVQ        DX, 520(SP)
+	MOVQ        BX, 512(SP)
+	CMPQ        quasistaticArgs_form+0(AX), $+7
+	JE          case87
+	CMPQ        quasistaticArgs_form+0(AX), $+5
+	JE          case88
+	CMPQ        quasistaticArgs_form+0(AX), $+2
+	JE          case89
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case90
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case91
+	JMP         done86
+
+case87:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 776(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 784(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 792(SP)
+
+loop92:
+	MOVQ         776(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 776(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 800(SP)
+	MOVQ         784(SP), DX
+	MOVQ         DX, 808(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 816(SP)
+
+loop93:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         816(SP), $+1
+	JG           else94
+	CMPQ         792(SP), $+1
+	JE           else94
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         800(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop99:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R13
+	TESTL     R13, R13
+	JNE       own96
+
+resume97:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  (R9), Y9, Y0
+	VFMADD231PD  (R9)(BX*1), Y9, Y1
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9)(BX*2), Y10, Y13
+	VMULPD       (R10), Y10, Y14
+	VFMADD231PD  (R10)(BX*1), Y11, Y13
+	VFMADD231PD  (R10)(BX*2), Y11, Y14
+	VFMADD231PD  (R11), Y12, Y13
+	VFMADD231PD  (R11)(BX*1), Y12, Y14
+	VFMADD231PD  (R9)(BX*2), Y8, Y2
+	VFMADD231PD  (R10), Y8, Y3
+	VFMADD231PD  (R10)(BX*1), Y8, Y4
+	VFMADD231PD  (R10)(BX*2), Y8, Y5
+	VFMADD231PD  (R11), Y8, Y6
+	VFMADD231PD  (R11)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R9), Y8, Y13
+	VFMSUB231PD  (R9)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop99
+	JMP          done98
+
+own96:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y2
+	VFNMADD231PD (R9)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y4
+	VFNMADD231PD (R10)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R11)(BX*1), Y14, Y6
+	VFNMADD231PD (R11), Y14, Y7
+	JMP          resume97
+
+done98:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done95
+
+else94:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    800(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop103:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own100
+
+resume101:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  (R8), Y9, Y0
+	VFMADD231PD  (R8)(BX*1), Y9, Y1
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8)(BX*2), Y10, Y13
+	VMULPD       (R9), Y10, Y14
+	VFMADD231PD  (R9)(BX*1), Y11, Y13
+	VFMADD231PD  (R9)(BX*2), Y11, Y14
+	VFMADD231PD  (R10), Y12, Y13
+	VFMADD231PD  (R10)(BX*1), Y12, Y14
+	VFMADD231PD  (R8)(BX*2), Y8, Y2
+	VFMADD231PD  (R9), Y8, Y3
+	VFMADD231PD  (R9)(BX*1), Y8, Y4
+	VFMADD231PD  (R9)(BX*2), Y8, Y5
+	VFMADD231PD  (R10), Y8, Y6
+	VFMADD231PD  (R10)(BX*1), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFMSUB231PD  (R8), Y8, Y13
+	VFMSUB231PD  (R8)(BX*1), Y8, Y14
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y10, Y14, Y3
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y11, Y14, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop103
+	JMP          done102
+
+own100:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y2
+	VFNMADD231PD (R8)(BX*2), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y4
+	VFNMADD231PD (R9)(BX*1), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*1), Y14, Y6
+	VFNMADD231PD (R10), Y14, Y7
+	JMP          resume101
+
+done102:
+done95:
+	MOVQ         808(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 800(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 808(SP)
+	SUBQ         $+1, 816(SP)
+	JG           loop93
+	ADDQ         $+8, 784(SP)
+	SUBQ         $+1, 792(SP)
+	JG           loop92
+	JMP          done86
+
+case88:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 824(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 832(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 840(SP)
+
+loop104:
+	MOVQ         824(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 824(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 848(SP)
+	MOVQ         832(SP), DX
+	MOVQ         DX, 856(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 864(SP)
+
+loop105:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         864(SP), $+1
+	JG           else106
+	CMPQ         840(SP), $+1
+	JE           else106
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         848(SP), R9
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop111:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own108
+
+resume109:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD (R9), Y9, Y0
+	VFMADD231PD (R9)(BX*1), Y9, Y1
+	VMOVUPS     (R8), Y10
+	VSUBPD      352(CX), Y10, Y13
+	VMULPD      Y13, Y13, Y14
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (R8)(BX*1), Y11
+	VSUBPD      288(CX), Y11, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (R8)(BX*2), Y12
+	VSUBPD      224(CX), Y12, Y13
+	VFMADD231PD Y13, Y13, Y14
+	VSUBPD      256(CX), Y12, Y12
+	VMOVUPS     Y14, (DX)(SI*1)
+	VMOVUPS     Y15, Y13
+	VDIVPD      (DX)(DI*1), Y13, Y13
+	VMOVUPS     Y13, 10752(DX)
+	VSQRTPD     Y13, Y13
+	VMOVUPS     Y13, 16128(DX)
+	VMULPD      (R9), Y8, Y13
+	VMULPD      (R9)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	ADDQ        $+32, DX
+	SUBQ        $+1, R10
+	JG          loop111
+	JMP         done110
+
+own108:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y0
+	VFNMADD231PD (R9), Y14, Y1
+	JMP          resume109
+
+done110:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done107
+
+else106:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    848(SP), R8
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
+
+loop115:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R10
+	TESTL     R10, R10
+	JNE       own112
+
+resume113:
+	VMOVUPS     16128(DX), Y11
+	VMOVUPS     10752(DX), Y12
+	VMOVUPS     96(CX), Y8
+	VFMADD213PD 128(CX), Y10, Y8
+	VADDPD      Y12, Y8, Y8
+	VMULPD      Y11, Y8, Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD213PD 192(CX), Y10, Y9
+	VFMADD213PD Y15, Y10, Y9
+	VMULPD      Y11, Y9, Y9
+	VFMADD231PD (R8), Y9, Y0
+	VFMADD231PD (R8)(BX*1), Y9, Y1
+	VMOVUPS     (DI), Y10
+	VSUBPD      384(CX), Y10, Y10
+	VMOVUPS     (DI)(BX*1), Y11
+	VSUBPD      320(CX), Y11, Y11
+	VMOVUPS     (DI)(BX*2), Y12
+	VSUBPD      256(CX), Y12, Y12
+	VMULPD      (R8), Y8, Y13
+	VMULPD      (R8)(BX*1), Y8, Y14
+	VFMADD231PD Y10, Y13, Y2
+	VFMADD231PD Y10, Y14, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y11, Y14, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y14, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, DX
+	SUBQ        $+1, R9
+	JG          loop115
+	JMP         done114
+
+own112:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       32(CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y0
+	VFNMADD231PD (R8), Y14, Y1
+	JMP          resume113
+
+done114:
+done107:
+	MOVQ         856(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	LEAQ         (DX)(BX*2), SI
+	ADDQ         BX, SI
+	LEAQ         (SI)(BX*2), DI
+	ADDQ         BX, DI
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y8
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (DX)(BX*2), X1, X2
+	VMOVSD       X2, (DX)(BX*2)
+	VUNPCKHPD    X2, X2, X2
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD  (SI), X1, X2
+	VMOVSD       X2, (SI)
+	VUNPCKLPD    Y5, Y4, Y8
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y8, Y6, Y6
+	VPERM2F128   $0x21, Y6, Y4, Y5
+	VBLENDPD     $0x0c, Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*1), X5, X4
+	VMOVSD       X4, (SI)(BX*1)
+	VUNPCKHPD    X4, X4, X4
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (SI)(BX*2), X5, X4
+	VMOVSD       X4, (SI)(BX*2)
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI), X5, X6
+	VMOVSD       X6, (DI)
+	VUNPCKHPD    X6, X6, X6
+	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD  (DI)(BX*1), X5, X6
+	VMOVSD       X6, (DI)(BX*1)
+	IMUL3Q       $+2, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 848(SP)
+	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 856(SP)
+	SUBQ         $+1, 864(SP)
+	JG           loop105
+	ADDQ         $+8, 832(SP)
+	SUBQ         $+1, 840(SP)
+	JG           loop104
+	JMP          done86
+
+case89:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 872(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 880(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 888(SP)
+
+loop116:
+	MOVQ         872(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 872(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 896(SP)
+	MOVQ         880(SP), DX
+	MOVQ         DX, 904(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 912(SP)
+
+loop117:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         912(SP), $+1
+	JG           else118
+	CMPQ         888(SP), $+1
+	JE           else118
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         896(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      160(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop123:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own120
+
+resume121:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9), Y4, Y7
+	VMULPD       (R9)(BX*1), Y4, Y8
+	VFMADD231PD  (R9)(BX*2), Y5, Y7
+	VFMADD231PD  (R10), Y5, Y8
+	VFMADD231PD  (R10)(BX*1), Y6, Y7
+	VFMADD231PD  (R10)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop123
+	JMP          done122
+
+own120:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume121
+
+done122:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done119
+
+else118:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    896(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 160(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop127:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R11
+	TESTL     R11, R11
+	JNE       own124
+
+resume125:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8), Y4, Y7
+	VMULPD       (R8)(BX*1), Y4, Y8
+	VFMADD231PD  (R8)(BX*2), Y5, Y7
+	VFMADD231PD  (R9), Y5, Y8
+	VFMADD231PD  (R9)(BX*1), Y6, Y7
+	VFMADD231PD  (R9)(BX*2), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop127
+	JMP          done126
+
+own124:
+	VXORPS   Y8, Y8, Y8
+	VPCMPGTQ Y7, Y8, Y7
+	VANDNPS  10752(DX), Y7, Y8
+	VMOVUPS  Y8, 10752(DX)
+	VANDNPS  16128(DX), Y7, Y8
+	VMOVUPS  Y8, 16128(DX)
+	JMP      resume125
+
+done126:
+done119:
+	MOVQ         904(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 896(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 904(SP)
+	SUBQ         $+1, 912(SP)
+	JG           loop117
+	ADDQ         $+8, 880(SP)
+	SUBQ         $+1, 888(SP)
+	JG           loop116
+	JMP          done86
+
+case90:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 920(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 928(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 936(SP)
+
+loop128:
+	MOVQ         920(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 920(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 944(SP)
+	MOVQ         928(SP), DX
+	MOVQ         DX, 952(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 960(SP)
+
+loop129:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	CMPQ         960(SP), $+1
+	JG           else130
+	CMPQ         936(SP), $+1
+	JE           else130
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      Y2, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y2
+	VMOVUPS      Y2, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y2
+	VMOVUPS      Y2, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         944(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMOVUPS      160(CX), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop135:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R13
+	TESTL     R13, R13
+	JNE       own132
+
+resume133:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      Y15, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  (R9), Y3, Y0
+	VFMADD231PD  (R9)(BX*1), Y3, Y1
+	VMOVUPS      (R8), Y4
+	VSUBPD       352(CX), Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VSUBPD       288(CX), Y5, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (R8)(BX*2), Y6
+	VSUBPD       224(CX), Y6, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VSUBPD       256(CX), Y6, Y6
+	VMOVUPS      Y8, (DX)(SI*1)
+	VMOVUPS      Y9, Y7
+	VDIVPD       (DX)(DI*1), Y7, Y7
+	VMOVUPS      Y7, 10752(DX)
+	VSQRTPD      Y7, Y7
+	VMOVUPS      Y7, 16128(DX)
+	VMULPD       (R9)(BX*2), Y4, Y7
+	VMULPD       (R10), Y4, Y8
+	VFMADD231PD  (R10)(BX*1), Y5, Y7
+	VFMADD231PD  (R10)(BX*2), Y5, Y8
+	VFMADD231PD  (R11), Y6, Y7
+	VFMADD231PD  (R11)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, R11
+	ADDQ         $+32, DX
+	SUBQ         $+1, R12
+	JG           loop135
+	JMP          done134
+
+own132:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R9)(BX*1), Y8, Y0
+	VFNMADD231PD (R9), Y8, Y1
+	JMP          resume133
+
+done134:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done131
+
+else130:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    944(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Y9
+	VMOVUPS constant3<>+0(SB), Y10
+	VMOVUPS 128(CX), Y11
+	VMOVUPS 192(CX), Y12
+	VMOVUPS 96(CX), Y13
+	VMOVUPS 64(CX), Y14
+	VMOVUPS 160(CX), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop139:
+	VMOVUPS   (DX)(SI*1), Y4
+	VPSUBQ    Y10, Y4, Y7
+	VMOVMSKPD Y7, R12
+	TESTL     R12, R12
+	JNE       own136
+
+resume137:
+	VMOVUPS      16128(DX), Y5
+	VMOVUPS      10752(DX), Y6
+	VMOVUPS      Y13, Y2
+	VFMADD213PD  Y11, Y4, Y2
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      Y15, Y3
+	VFMADD213PD  Y12, Y4, Y3
+	VFMADD213PD  Y9, Y4, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  (R8), Y3, Y0
+	VFMADD231PD  (R8)(BX*1), Y3, Y1
+	VMOVUPS      (DI), Y4
+	VSUBPD       384(CX), Y4, Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	VSUBPD       320(CX), Y5, Y5
+	VMOVUPS      (DI)(BX*2), Y6
+	VSUBPD       256(CX), Y6, Y6
+	VMULPD       (R8)(BX*2), Y4, Y7
+	VMULPD       (R9), Y4, Y8
+	VFMADD231PD  (R9)(BX*1), Y5, Y7
+	VFMADD231PD  (R9)(BX*2), Y5, Y8
+	VFMADD231PD  (R10), Y6, Y7
+	VFMADD231PD  (R10)(BX*1), Y6, Y8
+	VFNMADD231PD Y7, Y2, Y0
+	VFNMADD231PD Y8, Y2, Y1
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop139
+	JMP          done138
+
+own136:
+	VXORPS       Y8, Y8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VANDNPS      10752(DX), Y7, Y8
+	VMOVUPS      Y8, 10752(DX)
+	VANDNPS      16128(DX), Y7, Y8
+	VMOVUPS      Y8, 16128(DX)
+	VANDPS       32(CX), Y7, Y8
+	VFMADD231PD  (R8)(BX*1), Y8, Y0
+	VFNMADD231PD (R8), Y8, Y1
+	JMP          resume137
+
+done138:
+done131:
+	MOVQ         952(SP), DX
+	MOVQ         quasistaticArgs_outStride+0(AX), BX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPERM2F128   $0x21, Y2, Y0, Y1
+	VBLENDPD     $0x0c, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX), X1, X0
+	VMOVSD       X0, (DX)
+	VUNPCKHPD    X0, X0, X0
+	VMOVSD       quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD  (DX)(BX*1), X1, X0
+	VMOVSD       X0, (DX)(BX*1)
+	IMUL3Q       $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ         DX, 944(SP)
+	IMUL3Q       $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ         DX, 952(SP)
+	SUBQ         $+1, 960(SP)
+	JG           loop129
+	ADDQ         $+8, 928(SP)
+	SUBQ         $+1, 936(SP)
+	JG           loop128
+	JMP          done86
+
+case91:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 968(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 976(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 984(SP)
+
+loop140:
+	MOVQ         968(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      Y0, 384(CX)
+	VBROADCASTSD (DX)(BX*1), Y0
+	VMOVUPS      Y0, 320(CX)
+	VBROADCASTSD (DX)(BX*2), Y0
+	VMOVUPS      Y0, 256(CX)
+	ADDQ         $+8, 968(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 992(SP)
+	MOVQ         976(SP), DX
+	MOVQ         DX, 1000(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1008(SP)
+
+loop141:
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         1008(SP), $+1
+	JG           else142
+	CMPQ         984(SP), $+1
+	JE           else142
+	MOVQ         528(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      Y8, 352(CX)
+	VBROADCASTSD (DX)(BX*1), Y8
+	VMOVUPS      Y8, 288(CX)
+	VBROADCASTSD (DX)(BX*2), Y8
+	VMOVUPS      Y8, 224(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         512(SP), SI
+	MOVQ         520(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         992(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Y15
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop147:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R12
+	TESTL     R12, R12
+	JNE       own144
+
+resume145:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      (R8), Y10
+	VSUBPD       352(CX), Y10, Y13
+	VMULPD       Y13, Y13, Y14
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (R8)(BX*1), Y11
+	VSUBPD       288(CX), Y11, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (R8)(BX*2), Y12
+	VSUBPD       224(CX), Y12, Y13
+	VFMADD231PD  Y13, Y13, Y14
+	VSUBPD       256(CX), Y12, Y12
+	VMOVUPS      Y14, (DX)(SI*1)
+	VMOVUPS      Y15, Y13
+	VDIVPD       (DX)(DI*1), Y13, Y13
+	VMOVUPS      Y13, 10752(DX)
+	VSQRTPD      Y13, Y13
+	VMOVUPS      Y13, 16128(DX)
+	VMULPD       (R9), Y10, Y13
+	VMULPD       (R9)(BX*1), Y10, Y14
+	VFMADD231PD  (R9)(BX*2), Y11, Y13
+	VFMADD231PD  (R10), Y11, Y14
+	VFMADD231PD  (R10)(BX*1), Y12, Y13
+	VFMADD231PD  (R10)(BX*2), Y12, Y14
+	VFMADD231PD  (R9), Y8, Y2
+	VFMADD231PD  (R9)(BX*1), Y8, Y3
+	VFMADD231PD  (R9)(BX*2), Y8, Y4
+	VFMADD231PD  (R10), Y8, Y5
+	VFMADD231PD  (R10)(BX*1), Y8, Y6
+	VFMADD231PD  (R10)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $+32, DX
+	SUBQ         $+1, R11
+	JG           loop147
+	JMP          done146
+
+own144:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*1), Y14, Y2
+	VFNMADD231PD (R9), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10), Y14, Y4
+	VFNMADD231PD (R9)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R10)(BX*2), Y14, Y6
+	VFNMADD231PD (R10)(BX*1), Y14, Y7
+	JMP          resume145
+
+done146:
+	MOVQ    528(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 528(SP)
+	MOVQ    512(SP), DX
+	MOVQ    520(SP), BX
+	MOVQ    DX, 520(SP)
+	MOVQ    BX, 512(SP)
+	JMP     done143
+
+else142:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    512(SP), SI
+	MOVQ    520(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    992(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Y15
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop151:
+	VMOVUPS   (DX)(SI*1), Y10
+	VPSUBQ    constant3<>+0(SB), Y10, Y13
+	VMOVMSKPD Y13, R11
+	TESTL     R11, R11
+	JNE       own148
+
+resume149:
+	VMOVUPS      16128(DX), Y11
+	VMOVUPS      10752(DX), Y12
+	VMOVUPS      Y12, 448(CX)
+	VMOVUPS      96(CX), Y8
+	VFMADD213PD  128(CX), Y10, Y8
+	VADDPD       Y12, Y8, Y8
+	VMULPD       Y11, Y8, Y8
+	VMOVUPS      160(CX), Y9
+	VFMADD213PD  192(CX), Y10, Y9
+	VFMADD213PD  Y15, Y10, Y9
+	VMULPD       Y11, Y9, Y9
+	VMULPD       constant4<>+0(SB), Y10, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 416(CX)
+	VFNMADD132PD 64(CX), Y8, Y9
+	VMOVUPS      (DI), Y10
+	VSUBPD       384(CX), Y10, Y10
+	VMOVUPS      (DI)(BX*1), Y11
+	VSUBPD       320(CX), Y11, Y11
+	VMOVUPS      (DI)(BX*2), Y12
+	VSUBPD       256(CX), Y12, Y12
+	VMULPD       (R8), Y10, Y13
+	VMULPD       (R8)(BX*1), Y10, Y14
+	VFMADD231PD  (R8)(BX*2), Y11, Y13
+	VFMADD231PD  (R9), Y11, Y14
+	VFMADD231PD  (R9)(BX*1), Y12, Y13
+	VFMADD231PD  (R9)(BX*2), Y12, Y14
+	VFMADD231PD  (R8), Y8, Y2
+	VFMADD231PD  (R8)(BX*1), Y8, Y3
+	VFMADD231PD  (R8)(BX*2), Y8, Y4
+	VFMADD231PD  (R9), Y8, Y5
+	VFMADD231PD  (R9)(BX*1), Y8, Y6
+	VFMADD231PD  (R9)(BX*2), Y8, Y7
+	VFNMADD231PD Y13, Y8, Y0
+	VMULPD       Y9, Y13, Y13
+	VFNMADD231PD Y14, Y8, Y1
+	VMULPD       Y9, Y14, Y14
+	VMULPD       448(CX), Y10, Y10
+	VMULPD       448(CX), Y11, Y11
+	VMULPD       448(CX), Y12, Y12
+	VMOVUPS      416(CX), Y8
+	VFNMADD231PD Y10, Y13, Y2
+	VFNMADD231PD Y10, Y14, Y3
+	VFNMADD231PD Y11, Y13, Y4
+	VFNMADD231PD Y11, Y14, Y5
+	VFNMADD231PD Y12, Y13, Y6
+	VFNMADD231PD Y12, Y14, Y7
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, DX
+	SUBQ         $+1, R10
+	JG           loop151
+	JMP          done150
+
+own148:
+	VXORPS       Y14, Y14, Y14
+	VPCMPGTQ     Y13, Y14, Y13
+	VANDNPS      10752(DX), Y13, Y14
+	VMOVUPS      Y14, 10752(DX)
+	VANDNPS      16128(DX), Y13, Y14
+	VMOVUPS      Y14, 16128(DX)
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R8)(BX*1), Y14, Y2
+	VFNMADD231PD (R8), Y14, Y3
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9), Y14, Y4
+	VFNMADD231PD (R8)(BX*2), Y14, Y5
+	VANDPS       (CX), Y13, Y14
+	VFMADD231PD  (R9)(BX*2), Y14, Y6
+	VFNMADD231PD (R9)(BX*1), Y14, Y7
+	JMP          resume149
+
+done150:
+done143:
 	MOVQ         1000(SP), DX
 	MOVQ         quasistaticArgs_outStride+0(AX), BX
 	LEAQ         (DX)(BX*2), SI
@@ -9924,778 +6239,13 @@ done226:
 	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ         DX, 1000(SP)
 	SUBQ         $+1, 1008(SP)
-	CMPQ         1008(SP), $+1
-	JGE          loop222
-
-done223:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         984(SP), $+1
-	JE           else228
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         992(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop233:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own230
-
-resume231:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9), Y10, Y13
-	VMULPD       (R9)(BX*1), Y10, Y14
-	VFMADD231PD  (R9)(BX*2), Y11, Y13
-	VFMADD231PD  (R10), Y11, Y14
-	VFMADD231PD  (R10)(BX*1), Y12, Y13
-	VFMADD231PD  (R10)(BX*2), Y12, Y14
-	VFMADD231PD  (R9), Y8, Y2
-	VFMADD231PD  (R9)(BX*1), Y8, Y3
-	VFMADD231PD  (R9)(BX*2), Y8, Y4
-	VFMADD231PD  (R10), Y8, Y5
-	VFMADD231PD  (R10)(BX*1), Y8, Y6
-	VFMADD231PD  (R10)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop233
-	JMP          done232
-
-own230:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y2
-	VFNMADD231PD (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y4
-	VFNMADD231PD (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y6
-	VFNMADD231PD (R10)(BX*1), Y14, Y7
-	JMP          resume231
-
-done232:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done229
-
-else228:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    992(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop237:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own234
-
-resume235:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      160(CX), Y9
-	VFMADD213PD  192(CX), Y10, Y9
-	VFMADD213PD  Y15, Y10, Y9
-	VMULPD       Y11, Y9, Y9
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      96(CX), Y8
-	VFMADD213PD  128(CX), Y10, Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8), Y10, Y13
-	VMULPD       (R8)(BX*1), Y10, Y14
-	VFMADD231PD  (R8)(BX*2), Y11, Y13
-	VFMADD231PD  (R9), Y11, Y14
-	VFMADD231PD  (R9)(BX*1), Y12, Y13
-	VFMADD231PD  (R9)(BX*2), Y12, Y14
-	VFMADD231PD  (R8), Y8, Y2
-	VFMADD231PD  (R8)(BX*1), Y8, Y3
-	VFMADD231PD  (R8)(BX*2), Y8, Y4
-	VFMADD231PD  (R9), Y8, Y5
-	VFMADD231PD  (R9)(BX*1), Y8, Y6
-	VFMADD231PD  (R9)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop237
-	JMP          done236
-
-own234:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y2
-	VFNMADD231PD (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y4
-	VFNMADD231PD (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y6
-	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume235
-
-done236:
-done229:
-	MOVQ         1000(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
+	JG           loop141
 	ADDQ         $+8, 976(SP)
 	SUBQ         $+1, 984(SP)
-	JG           loop221
-	JMP          done218
+	JG           loop140
 
-case220:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1016(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1024(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1032(SP)
-
-loop238:
-	MOVQ         1016(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSD (DX)(BX*1), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSD (DX)(BX*2), Y0
-	VMOVUPS      Y0, 256(CX)
-	ADDQ         $+8, 1016(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1040(SP)
-	MOVQ         1024(SP), DX
-	MOVQ         DX, 1048(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1056(SP)
-	DECQ         1056(SP)
-	CMPQ         1056(SP), $+1
-	JL           done240
-
-loop239:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1040(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop244:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own241
-
-resume242:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8), Y10, Y13
-	VMULPD       (R8)(BX*1), Y10, Y14
-	VFMADD231PD  (R8)(BX*2), Y11, Y13
-	VFMADD231PD  (R9), Y11, Y14
-	VFMADD231PD  (R9)(BX*1), Y12, Y13
-	VFMADD231PD  (R9)(BX*2), Y12, Y14
-	VFMADD231PD  (R8), Y8, Y2
-	VFMADD231PD  (R8)(BX*1), Y8, Y3
-	VFMADD231PD  (R8)(BX*2), Y8, Y4
-	VFMADD231PD  (R9), Y8, Y5
-	VFMADD231PD  (R9)(BX*1), Y8, Y6
-	VFMADD231PD  (R9)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop244
-	JMP          done243
-
-own241:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y2
-	VFNMADD231PD (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y4
-	VFNMADD231PD (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y6
-	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume242
-
-done243:
-	MOVQ         1048(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	IMUL3Q       $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ         DX, 1040(SP)
-	IMUL3Q       $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ         DX, 1048(SP)
-	SUBQ         $+1, 1056(SP)
-	CMPQ         1056(SP), $+1
-	JGE          loop239
-
-done240:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	CMPQ         1032(SP), $+1
-	JE           else245
-	MOVQ         528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      Y8, 352(CX)
-	VBROADCASTSD (DX)(BX*1), Y8
-	VMOVUPS      Y8, 288(CX)
-	VBROADCASTSD (DX)(BX*2), Y8
-	VMOVUPS      Y8, 224(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         512(SP), SI
-	MOVQ         520(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1040(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Y15
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop250:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R12
-	TESTL     R12, R12
-	JNE       own247
-
-resume248:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (R8), Y10
-	VSUBPD       352(CX), Y10, Y13
-	VMULPD       Y13, Y13, Y14
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (R8)(BX*1), Y11
-	VSUBPD       288(CX), Y11, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (R8)(BX*2), Y12
-	VSUBPD       224(CX), Y12, Y13
-	VFMADD231PD  Y13, Y13, Y14
-	VSUBPD       256(CX), Y12, Y12
-	VMOVUPS      Y14, (DX)(SI*1)
-	VMOVUPS      Y15, Y13
-	VDIVPD       (DX)(DI*1), Y13, Y13
-	VMOVUPS      Y13, 10752(DX)
-	VSQRTPD      Y13, Y13
-	VMOVUPS      Y13, 16128(DX)
-	VMULPD       (R9), Y10, Y13
-	VMULPD       (R9)(BX*1), Y10, Y14
-	VFMADD231PD  (R9)(BX*2), Y11, Y13
-	VFMADD231PD  (R10), Y11, Y14
-	VFMADD231PD  (R10)(BX*1), Y12, Y13
-	VFMADD231PD  (R10)(BX*2), Y12, Y14
-	VFMADD231PD  (R9), Y8, Y2
-	VFMADD231PD  (R9)(BX*1), Y8, Y3
-	VFMADD231PD  (R9)(BX*2), Y8, Y4
-	VFMADD231PD  (R10), Y8, Y5
-	VFMADD231PD  (R10)(BX*1), Y8, Y6
-	VFMADD231PD  (R10)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, R10
-	ADDQ         $+32, DX
-	SUBQ         $+1, R11
-	JG           loop250
-	JMP          done249
-
-own247:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*1), Y14, Y2
-	VFNMADD231PD (R9), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10), Y14, Y4
-	VFNMADD231PD (R9)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R10)(BX*2), Y14, Y6
-	VFNMADD231PD (R10)(BX*1), Y14, Y7
-	JMP          resume248
-
-done249:
-	MOVQ    528(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 528(SP)
-	MOVQ    512(SP), DX
-	MOVQ    520(SP), BX
-	MOVQ    DX, 520(SP)
-	MOVQ    BX, 512(SP)
-	JMP     done246
-
-else245:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    512(SP), SI
-	MOVQ    520(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1040(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Y15
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop254:
-	VMOVUPS   (DX)(SI*1), Y10
-	VPSUBQ    constant3<>+0(SB), Y10, Y13
-	VMOVMSKPD Y13, R11
-	TESTL     R11, R11
-	JNE       own251
-
-resume252:
-	VMOVUPS      16128(DX), Y11
-	VMOVUPS      10752(DX), Y12
-	VMOVUPS      128(CX), Y8
-	VADDPD       Y12, Y8, Y8
-	VMULPD       Y11, Y8, Y8
-	VMOVUPS      Y11, Y9
-	VFNMADD132PD 64(CX), Y8, Y9
-	VMOVUPS      Y12, 448(CX)
-	VMULPD       constant4<>+0(SB), Y10, Y10
-	VMULPD       Y8, Y10, Y10
-	VMOVUPS      Y10, 416(CX)
-	VMOVUPS      (DI), Y10
-	VSUBPD       384(CX), Y10, Y10
-	VMOVUPS      (DI)(BX*1), Y11
-	VSUBPD       320(CX), Y11, Y11
-	VMOVUPS      (DI)(BX*2), Y12
-	VSUBPD       256(CX), Y12, Y12
-	VMULPD       (R8), Y10, Y13
-	VMULPD       (R8)(BX*1), Y10, Y14
-	VFMADD231PD  (R8)(BX*2), Y11, Y13
-	VFMADD231PD  (R9), Y11, Y14
-	VFMADD231PD  (R9)(BX*1), Y12, Y13
-	VFMADD231PD  (R9)(BX*2), Y12, Y14
-	VFMADD231PD  (R8), Y8, Y2
-	VFMADD231PD  (R8)(BX*1), Y8, Y3
-	VFMADD231PD  (R8)(BX*2), Y8, Y4
-	VFMADD231PD  (R9), Y8, Y5
-	VFMADD231PD  (R9)(BX*1), Y8, Y6
-	VFMADD231PD  (R9)(BX*2), Y8, Y7
-	VFNMADD231PD Y13, Y8, Y0
-	VMULPD       Y9, Y13, Y13
-	VFNMADD231PD Y14, Y8, Y1
-	VMULPD       Y9, Y14, Y14
-	VMULPD       448(CX), Y10, Y10
-	VMULPD       448(CX), Y11, Y11
-	VMULPD       448(CX), Y12, Y12
-	VMOVUPS      416(CX), Y8
-	VFNMADD231PD Y10, Y13, Y2
-	VFNMADD231PD Y10, Y14, Y3
-	VFNMADD231PD Y11, Y13, Y4
-	VFNMADD231PD Y11, Y14, Y5
-	VFNMADD231PD Y12, Y13, Y6
-	VFNMADD231PD Y12, Y14, Y7
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R9
-	ADDQ         $+32, DX
-	SUBQ         $+1, R10
-	JG           loop254
-	JMP          done253
-
-own251:
-	VXORPS       Y14, Y14, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VANDNPS      10752(DX), Y13, Y14
-	VMOVUPS      Y14, 10752(DX)
-	VANDNPS      16128(DX), Y13, Y14
-	VMOVUPS      Y14, 16128(DX)
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R8)(BX*1), Y14, Y2
-	VFNMADD231PD (R8), Y14, Y3
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9), Y14, Y4
-	VFNMADD231PD (R8)(BX*2), Y14, Y5
-	VANDPS       (CX), Y13, Y14
-	VFMADD231PD  (R9)(BX*2), Y14, Y6
-	VFNMADD231PD (R9)(BX*1), Y14, Y7
-	JMP          resume252
-
-done253:
-done246:
-	MOVQ         1048(SP), DX
-	MOVQ         quasistaticArgs_outStride+0(AX), BX
-	LEAQ         (DX)(BX*2), SI
-	ADDQ         BX, SI
-	LEAQ         (SI)(BX*2), DI
-	ADDQ         BX, DI
-	VUNPCKLPD    Y1, Y0, Y8
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y8
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VPERM2F128   $0x21, Y2, Y0, Y1
-	VBLENDPD     $0x0c, Y2, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX), X1, X0
-	VMOVSD       X0, (DX)
-	VUNPCKHPD    X0, X0, X0
-	VMOVSD       quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD  (DX)(BX*1), X1, X0
-	VMOVSD       X0, (DX)(BX*1)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (DX)(BX*2), X1, X2
-	VMOVSD       X2, (DX)(BX*2)
-	VUNPCKHPD    X2, X2, X2
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD  (SI), X1, X2
-	VMOVSD       X2, (SI)
-	VUNPCKLPD    Y5, Y4, Y8
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y8, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y8
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y8, Y6, Y6
-	VPERM2F128   $0x21, Y6, Y4, Y5
-	VBLENDPD     $0x0c, Y6, Y4, Y4
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*1), X5, X4
-	VMOVSD       X4, (SI)(BX*1)
-	VUNPCKHPD    X4, X4, X4
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (SI)(BX*2), X5, X4
-	VMOVSD       X4, (SI)(BX*2)
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI), X5, X6
-	VMOVSD       X6, (DI)
-	VUNPCKHPD    X6, X6, X6
-	VMOVSD       quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD  (DI)(BX*1), X5, X6
-	VMOVSD       X6, (DI)(BX*1)
-	ADDQ         $+8, 1024(SP)
-	SUBQ         $+1, 1032(SP)
-	JG           loop238
-
-done218:
-done9:
+done86:
+done1:
 	VZEROUPPER
 	RET
 
@@ -10716,6 +6266,150 @@ DATA constant4<>+8(SB)/8, $0x3fd5555555555555
 DATA constant4<>+16(SB)/8, $0x3fd5555555555555
 DATA constant4<>+24(SB)/8, $0x3fd5555555555555
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
+
+// func singularValues32(args *batchArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·singularValues32(SB), $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         batchArgs_targets+0(AX), CX
+	MOVQ         batchArgs_targetStride+0(AX), DX
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VMOVUPS      (CX)(DX*2), Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VBROADCASTSD batchArgs_g1+0(AX), Y4
+	VCVTPD2PSX   X4, X4
+	VBROADCASTSS X4, Y4
+	VBROADCASTSD batchArgs_g2+0(AX), Y5
+	VCVTPD2PSX   X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVUPS      constant1<>+0(SB), Y6
+	MOVQ         batchArgs_sources+0(AX), CX
+	MOVQ         batchArgs_sourceStride+0(AX), DX
+	MOVQ         batchArgs_table+0(AX), BX
+	LEAQ         batchArgs_own+0(AX), SI
+	MOVQ         $+0, DI
+	MOVQ         batchArgs_numSources+0(AX), R9
+
+loop4:
+	VBROADCASTSS (CX), Y7
+	VSUBPS       Y0, Y7, Y7
+	VMULPS       Y7, Y7, Y8
+	VBROADCASTSS (CX)(DX*1), Y7
+	VSUBPS       Y1, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VBROADCASTSS (CX)(DX*2), Y7
+	VSUBPS       Y2, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y8
+	VMOVUPS      Y5, Y9
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y3, Y8, Y9
+	VSQRTPS      Y8, Y7
+	VDIVPS       Y7, Y9, Y9
+	VPSUBD       Y6, Y8, Y10
+	VMOVMSKPS    Y10, R8
+	TESTL        R8, R8
+	JNE          own1
+
+resume2:
+	VMOVUPS Y9, (BX)
+	ADDQ    batchArgs_tableStride+0(AX), BX
+	ADDQ    $+4, CX
+	INCQ    DI
+	SUBQ    $+1, R9
+	JG      loop4
+	JMP     done3
+
+own1:
+	VXORPS    Y7, Y7, Y7
+	VBLENDVPS Y10, Y7, Y9, Y9
+	MOVW      DI, ownPair_source+0(SI)
+	MOVW      R8, ownPair_targets+0(SI)
+	ADDQ      $0x04, SI
+	INCQ      batchArgs_numOwn+0(AX)
+	JMP       resume2
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA constant5<>+0(SB)/4, $0x3f800000
+DATA constant5<>+4(SB)/4, $0x3f800000
+DATA constant5<>+8(SB)/4, $0x3f800000
+DATA constant5<>+12(SB)/4, $0x3f800000
+DATA constant5<>+16(SB)/4, $0x3f800000
+DATA constant5<>+20(SB)/4, $0x3f800000
+DATA constant5<>+24(SB)/4, $0x3f800000
+DATA constant5<>+28(SB)/4, $0x3f800000
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
+// func singularValues64(args *batchArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·singularValues64(SB), $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         batchArgs_targets+0(AX), CX
+	MOVQ         batchArgs_targetStride+0(AX), DX
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VMOVUPS      (CX)(DX*2), Y2
+	VMOVUPS      constant6<>+0(SB), Y3
+	VBROADCASTSD batchArgs_g1+0(AX), Y4
+	VBROADCASTSD batchArgs_g2+0(AX), Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	MOVQ         batchArgs_sources+0(AX), CX
+	MOVQ         batchArgs_sourceStride+0(AX), DX
+	MOVQ         batchArgs_table+0(AX), BX
+	LEAQ         batchArgs_own+0(AX), SI
+	MOVQ         $+0, DI
+	MOVQ         batchArgs_numSources+0(AX), R9
+
+loop4:
+	VBROADCASTSD (CX), Y7
+	VSUBPD       Y0, Y7, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD (CX)(DX*1), Y7
+	VSUBPD       Y1, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VBROADCASTSD (CX)(DX*2), Y7
+	VSUBPD       Y2, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y8
+	VMOVUPS      Y5, Y9
+	VFMADD213PD  Y4, Y8, Y9
+	VFMADD213PD  Y3, Y8, Y9
+	VSQRTPD      Y8, Y7
+	VDIVPD       Y7, Y9, Y9
+	VPSUBQ       Y6, Y8, Y10
+	VMOVMSKPD    Y10, R8
+	TESTL        R8, R8
+	JNE          own1
+
+resume2:
+	VMOVUPS Y9, (BX)
+	ADDQ    batchArgs_tableStride+0(AX), BX
+	ADDQ    $+8, CX
+	INCQ    DI
+	SUBQ    $+1, R9
+	JG      loop4
+	JMP     done3
+
+own1:
+	VXORPS    Y7, Y7, Y7
+	VBLENDVPD Y10, Y7, Y9, Y9
+	MOVW      DI, ownPair_source+0(SI)
+	MOVW      R8, ownPair_targets+0(SI)
+	ADDQ      $0x04, SI
+	INCQ      batchArgs_numOwn+0(AX)
+	JMP       resume2
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA constant6<>+0(SB)/8, $0x3ff0000000000000
+DATA constant6<>+8(SB)/8, $0x3ff0000000000000
+DATA constant6<>+16(SB)/8, $0x3ff0000000000000
+DATA constant6<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
 // func smoothMoments32(args *smoothArgs)
 // Requires: AVX, FMA3
@@ -11131,7 +6825,7 @@ loop15:
 	VSUBPS       32(CX), Y11, Y11
 	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      constant5<>+0(SB), Y13
+	VMOVUPS      constant7<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
 	VMOVUPS      (SI), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -11149,7 +6843,7 @@ loop15:
 	VADDPS       (DI)(DX*1), Y14, Y14
 	VFMADD231PS  Y14, Y12, Y15
 	VADDPS       Y15, Y4, Y4
-	VMOVUPS      constant5<>+0(SB), Y13
+	VMOVUPS      constant7<>+0(SB), Y13
 	VADDPS       Y13, Y5, Y5
 	VMOVUPS      (SI)(DX*1), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -11256,7 +6950,7 @@ loop16:
 	VSUBPS       32(CX), Y11, Y11
 	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      constant5<>+0(SB), Y13
+	VMOVUPS      constant7<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
 	VMOVUPS      (SI), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -11348,7 +7042,7 @@ loop17:
 	VSUBPS       32(CX), Y11, Y11
 	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      constant5<>+0(SB), Y13
+	VMOVUPS      constant7<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
 	VMOVUPS      (SI)(DX*1), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -11447,7 +7141,7 @@ loop18:
 	VFMADD231PS  (DI)(DX*1), Y10, Y12
 	VADDPS       Y12, Y12, Y12
 	VMOVUPS      Y12, Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
+	VFMADD231PS  constant7<>+0(SB), Y11, Y13
 	VMULPS       Y13, Y8, Y14
 	VFMADD231PS  (SI), Y11, Y14
 	VADDPS       Y14, Y0, Y0
@@ -11468,7 +7162,7 @@ loop18:
 	VFMADD231PS  (DI)(DX*2), Y10, Y12
 	VADDPS       Y12, Y12, Y12
 	VMOVUPS      Y12, Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
+	VFMADD231PS  constant7<>+0(SB), Y11, Y13
 	VMULPS       Y13, Y8, Y14
 	VFMADD231PS  (SI)(DX*1), Y11, Y14
 	VADDPS       Y14, Y4, Y4
@@ -11944,15 +7638,15 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/4, $0x00000000
-DATA constant5<>+4(SB)/4, $0x00000000
-DATA constant5<>+8(SB)/4, $0x00000000
-DATA constant5<>+12(SB)/4, $0x00000000
-DATA constant5<>+16(SB)/4, $0x00000000
-DATA constant5<>+20(SB)/4, $0x00000000
-DATA constant5<>+24(SB)/4, $0x00000000
-DATA constant5<>+28(SB)/4, $0x00000000
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+0(SB)/4, $0x00000000
+DATA constant7<>+4(SB)/4, $0x00000000
+DATA constant7<>+8(SB)/4, $0x00000000
+DATA constant7<>+12(SB)/4, $0x00000000
+DATA constant7<>+16(SB)/4, $0x00000000
+DATA constant7<>+20(SB)/4, $0x00000000
+DATA constant7<>+24(SB)/4, $0x00000000
+DATA constant7<>+28(SB)/4, $0x00000000
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func smoothMoments64(args *smoothArgs)
 // Requires: AVX, FMA3
@@ -12332,7 +8026,7 @@ loop15:
 	VSUBPD      32(CX), Y11, Y11
 	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     constant6<>+0(SB), Y13
+	VMOVUPS     constant8<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
 	VMOVUPS     (SI), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -12350,7 +8044,7 @@ loop15:
 	VADDPD      (DI)(DX*1), Y14, Y14
 	VFMADD231PD Y14, Y12, Y15
 	VADDPD      Y15, Y4, Y4
-	VMOVUPS     constant6<>+0(SB), Y13
+	VMOVUPS     constant8<>+0(SB), Y13
 	VADDPD      Y13, Y5, Y5
 	VMOVUPS     (SI)(DX*1), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -12445,7 +8139,7 @@ loop16:
 	VSUBPD      32(CX), Y11, Y11
 	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     constant6<>+0(SB), Y13
+	VMOVUPS     constant8<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
 	VMOVUPS     (SI), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -12528,7 +8222,7 @@ loop17:
 	VSUBPD      32(CX), Y11, Y11
 	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     constant6<>+0(SB), Y13
+	VMOVUPS     constant8<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
 	VMOVUPS     (SI)(DX*1), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -12618,7 +8312,7 @@ loop18:
 	VFMADD231PD (DI)(DX*1), Y10, Y12
 	VADDPD      Y12, Y12, Y12
 	VMOVUPS     Y12, Y13
-	VFMADD231PD constant6<>+0(SB), Y11, Y13
+	VFMADD231PD constant8<>+0(SB), Y11, Y13
 	VMULPD      Y13, Y8, Y14
 	VFMADD231PD (SI), Y11, Y14
 	VADDPD      Y14, Y0, Y0
@@ -12639,7 +8333,7 @@ loop18:
 	VFMADD231PD (DI)(DX*2), Y10, Y12
 	VADDPD      Y12, Y12, Y12
 	VMOVUPS     Y12, Y13
-	VFMADD231PD constant6<>+0(SB), Y11, Y13
+	VFMADD231PD constant8<>+0(SB), Y11, Y13
 	VMULPD      Y13, Y8, Y14
 	VFMADD231PD (SI)(DX*1), Y11, Y14
 	VADDPD      Y14, Y4, Y4
@@ -13073,8 +8767,8 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x0000000000000000
-DATA constant6<>+8(SB)/8, $0x0000000000000000
-DATA constant6<>+16(SB)/8, $0x0000000000000000
-DATA constant6<>+24(SB)/8, $0x0000000000000000
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
+DATA constant8<>+0(SB)/8, $0x0000000000000000
+DATA constant8<>+8(SB)/8, $0x0000000000000000
+DATA constant8<>+16(SB)/8, $0x0000000000000000
+DATA constant8<>+24(SB)/8, $0x0000000000000000
+GLOBL constant8<>(SB), RODATA|NOPTR, $32

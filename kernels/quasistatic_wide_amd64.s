@@ -7,7 +7,7 @@
 
 // func singularSums32Wide(args *quasistaticArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·singularSums32Wide(SB), $1576-8
+TEXT ·singularSums32Wide(SB), $1528-8
 	MOVQ         args+0(FP), AX
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
@@ -46,6 +46,13 @@ TEXT ·singularSums32Wide(SB), $1576-8
 	MOVQ         DX, 1032(SP)
 	MOVQ         quasistaticArgs_targets+0(AX), DX
 	MOVQ         DX, 1040(SP)
+	CMPQ         quasistaticArgs_degree+0(AX), $+2
+	JE           case2
+	CMPQ         quasistaticArgs_degree+0(AX), $+4
+	JE           case3
+	JMP          done1
+
+case2:
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z0
@@ -63,30 +70,36 @@ TEXT ·singularSums32Wide(SB), $1576-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant0<>+0(SB), Z7
 	VMOVUPS      constant1<>+0(SB), Z8
-	VMOVUPS      128(CX), Z9
-	VMOVUPS      768(CX), Z10
-	VMOVUPS      704(CX), Z11
-	VMOVUPS      640(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VMOVUPS      512(CX), Z14
-	VMOVUPS      448(CX), Z15
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      768(CX), Z13
+	VMOVUPS      704(CX), Z14
+	VMOVUPS      640(CX), Z15
+	VMOVUPS      576(CX), Z16
+	VMOVUPS      512(CX), Z17
+	VMOVUPS      448(CX), Z18
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
-loop4:
+loop7:
 	VMOVUPS      (DI), Z2
-	VSUBPS       Z11, Z2, Z5
+	VSUBPS       Z14, Z2, Z5
 	VMULPS       Z5, Z5, Z6
+	VSUBPS       Z13, Z2, Z2
 	VMOVUPS      (DI)(BX*1), Z3
-	VSUBPS       Z13, Z3, Z5
+	VSUBPS       Z16, Z3, Z5
 	VFMADD231PS  Z5, Z5, Z6
+	VSUBPS       Z15, Z3, Z3
 	VMOVUPS      (DI)(BX*2), Z4
-	VSUBPS       Z15, Z4, Z5
+	VSUBPS       Z18, Z4, Z5
 	VFMADD231PS  Z5, Z5, Z6
+	VSUBPS       Z17, Z4, Z4
 	VMOVUPS      Z6, (DX)(SI*1)
 	ADDQ         $+64, DI
 	ADDQ         $+64, DX
 	SUBQ         $+1, R8
-	JG           loop4
+	JG           loop7
 	MOVQ         1040(SP), DX
 	LEAQ         4(DX), DX
 	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
@@ -113,35 +126,41 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant0<>+0(SB), Z7
 	VMOVUPS      constant1<>+0(SB), Z8
-	VMOVUPS      128(CX), Z9
-	VMOVUPS      768(CX), Z10
-	VMOVUPS      704(CX), Z11
-	VMOVUPS      640(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VMOVUPS      512(CX), Z14
-	VMOVUPS      448(CX), Z15
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      768(CX), Z13
+	VMOVUPS      704(CX), Z14
+	VMOVUPS      640(CX), Z15
+	VMOVUPS      576(CX), Z16
+	VMOVUPS      512(CX), Z17
+	VMOVUPS      448(CX), Z18
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
-loop8:
+loop11:
 	VMOVUPS     (R8), Z2
-	VSUBPS      Z11, Z2, Z5
+	VSUBPS      Z14, Z2, Z5
 	VMULPS      Z5, Z5, Z6
+	VSUBPS      Z13, Z2, Z2
 	VMOVUPS     (R8)(BX*1), Z3
-	VSUBPS      Z13, Z3, Z5
+	VSUBPS      Z16, Z3, Z5
 	VFMADD231PS Z5, Z5, Z6
+	VSUBPS      Z15, Z3, Z3
 	VMOVUPS     (R8)(BX*2), Z4
-	VSUBPS      Z15, Z4, Z5
+	VSUBPS      Z18, Z4, Z5
 	VFMADD231PS Z5, Z5, Z6
+	VSUBPS      Z17, Z4, Z4
 	VMOVUPS     Z6, (DX)(SI*1)
 	VMOVUPS     Z7, Z5
 	VDIVPS      (DX)(DI*1), Z5, Z5
 	VMOVUPS     Z5, 10752(DX)
-	VSQRTPS     Z5, Z5
+	VSQRTPS     (DX)(DI*1), Z5
 	VMOVUPS     Z5, 16128(DX)
 	ADDQ        $+64, R8
 	ADDQ        $+64, DX
 	SUBQ        $+1, R9
-	JG          loop8
+	JG          loop11
 	MOVQ        1040(SP), DX
 	LEAQ        4(DX), DX
 	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
@@ -151,26 +170,19 @@ loop8:
 	MOVQ        1032(SP), BX
 	MOVQ        DX, 1032(SP)
 	MOVQ        BX, 1024(SP)
-	CMPQ        quasistaticArgs_form+0(AX), $+1
-	JE          case10
 	CMPQ        quasistaticArgs_form+0(AX), $+7
-	JE          case11
-	CMPQ        quasistaticArgs_form+0(AX), $+5
-	JE          case12
-	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case13
-	CMPQ        quasistaticArgs_form+0(AX), $+3
+	CMPQ        quasistaticArgs_form+0(AX), $+5
 	JE          case14
-	CMPQ        quasistaticArgs_form+0(AX), $+6
+	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case15
-	JMP         done9
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case16
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case17
+	JMP         done12
 
-case10:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case17
-	JMP  done16
-
-case17:
+case13:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 1048(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -194,19 +206,157 @@ loop18:
 	MOVQ         DX, 1080(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1088(SP)
-	DECQ         1088(SP)
-	CMPQ         1088(SP), $+1
-	JL           done20
 
 loop19:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1088(SP), $+1
+	JG           else20
+	CMPQ         1064(SP), $+1
+	JE           else20
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1072(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Z15
+	VMOVUPS      constant1<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      768(CX), Z21
+	VMOVUPS      704(CX), Z22
+	VMOVUPS      640(CX), Z23
+	VMOVUPS      576(CX), Z24
+	VMOVUPS      512(CX), Z25
+	VMOVUPS      448(CX), Z26
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop25:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTD Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own22
+
+resume23:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VADDPS       Z18, Z12, Z9
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z19, Z10, Z12
+	VADDPS       Z17, Z12, Z8
+	VMULPS       Z9, Z8, Z8
+	VADDPS       Z9, Z9, Z11
+	VADDPS       Z11, Z9, Z9
+	VFMADD231PS  (R9), Z9, Z0
+	VFMADD231PS  (R9)(BX*1), Z9, Z1
+	VSUBPS       Z20, Z12, Z9
+	VMOVUPS      (R8), Z10
+	VSUBPS       Z22, Z10, Z13
+	VMULPS       Z13, Z13, Z14
+	VSUBPS       Z21, Z10, Z10
+	VMOVUPS      (R8)(BX*1), Z11
+	VSUBPS       Z24, Z11, Z13
+	VFMADD231PS  Z13, Z13, Z14
+	VSUBPS       Z23, Z11, Z11
+	VMOVUPS      (R8)(BX*2), Z12
+	VSUBPS       Z26, Z12, Z13
+	VFMADD231PS  Z13, Z13, Z14
+	VSUBPS       Z25, Z12, Z12
+	VMOVUPS      Z14, (DX)(SI*1)
+	VMOVUPS      Z15, Z13
+	VDIVPS       (DX)(DI*1), Z13, Z13
+	VMOVUPS      Z13, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Z13
+	VMOVUPS      Z13, 16128(DX)
+	VMULPS       (R9)(BX*2), Z10, Z13
+	VMULPS       (R10), Z10, Z14
+	VFMADD231PS  (R10)(BX*1), Z11, Z13
+	VFMADD231PS  (R10)(BX*2), Z11, Z14
+	VFMADD231PS  (R11), Z12, Z13
+	VFMADD231PS  (R11)(BX*1), Z12, Z14
+	VFMADD231PS  (R9)(BX*2), Z8, Z2
+	VFMADD231PS  (R10), Z8, Z3
+	VFMADD231PS  (R10)(BX*1), Z8, Z4
+	VFMADD231PS  (R10)(BX*2), Z8, Z5
+	VFMADD231PS  (R11), Z8, Z6
+	VFMADD231PS  (R11)(BX*1), Z8, Z7
+	VFNMADD231PS Z13, Z8, Z0
+	VFNMADD213PS (R9), Z9, Z13
+	VFNMADD231PS Z14, Z8, Z1
+	VFNMADD213PS (R9)(BX*1), Z9, Z14
+	VMULPS       Z8, Z13, Z13
+	VMULPS       Z8, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z2
+	VFMADD231PS  Z10, Z14, Z3
+	VFMADD231PS  Z11, Z13, Z4
+	VFMADD231PS  Z11, Z14, Z5
+	VFMADD231PS  Z12, Z13, Z6
+	VFMADD231PS  Z12, Z14, Z7
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, R11
+	ADDQ         $+64, DX
+	SUBQ         $+1, R12
+	JG           loop25
+	JMP          done24
+
+own22:
+	VPMOVM2D     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       64(CX), Z13, Z14
+	VFMADD231PS  (R9)(BX*1), Z14, Z0
+	VFNMADD231PS (R9), Z14, Z1
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R10), Z14, Z2
+	VFNMADD231PS (R9)(BX*2), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R10)(BX*2), Z14, Z4
+	VFNMADD231PS (R10)(BX*1), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R11)(BX*1), Z14, Z6
+	VFNMADD231PS (R11), Z14, Z7
+	JMP          resume23
+
+done24:
+	MOVQ    1040(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done21
+
+else20:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -224,46 +374,74 @@ loop19:
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 768(CX), Z21
+	VMOVUPS 704(CX), Z22
+	VMOVUPS 640(CX), Z23
+	VMOVUPS 576(CX), Z24
+	VMOVUPS 512(CX), Z25
+	VMOVUPS 448(CX), Z26
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop24:
+loop29:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own21
+	JNE      own26
 
-resume22:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PS Z18, Z10, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VFMADD231PS (R8), Z9, Z0
-	VFMADD231PS (R8)(BX*1), Z9, Z1
-	VFMADD231PS (R8)(BX*2), Z9, Z2
-	VFMADD231PS (R9), Z9, Z3
-	VFMADD231PS (R9)(BX*1), Z9, Z4
-	VFMADD231PS (R9)(BX*2), Z9, Z5
-	VFMADD231PS (R10), Z9, Z6
-	VFMADD231PS (R10)(BX*1), Z9, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop24
-	JMP         done23
+resume27:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VADDPS       Z18, Z12, Z9
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z19, Z10, Z12
+	VADDPS       Z17, Z12, Z8
+	VMULPS       Z9, Z8, Z8
+	VADDPS       Z9, Z9, Z11
+	VADDPS       Z11, Z9, Z9
+	VFMADD231PS  (R8), Z9, Z0
+	VFMADD231PS  (R8)(BX*1), Z9, Z1
+	VSUBPS       Z20, Z12, Z9
+	VMOVUPS      (DI), Z10
+	VSUBPS       Z21, Z10, Z10
+	VMOVUPS      (DI)(BX*1), Z11
+	VSUBPS       Z23, Z11, Z11
+	VMOVUPS      (DI)(BX*2), Z12
+	VSUBPS       Z25, Z12, Z12
+	VMULPS       (R8)(BX*2), Z10, Z13
+	VMULPS       (R9), Z10, Z14
+	VFMADD231PS  (R9)(BX*1), Z11, Z13
+	VFMADD231PS  (R9)(BX*2), Z11, Z14
+	VFMADD231PS  (R10), Z12, Z13
+	VFMADD231PS  (R10)(BX*1), Z12, Z14
+	VFMADD231PS  (R8)(BX*2), Z8, Z2
+	VFMADD231PS  (R9), Z8, Z3
+	VFMADD231PS  (R9)(BX*1), Z8, Z4
+	VFMADD231PS  (R9)(BX*2), Z8, Z5
+	VFMADD231PS  (R10), Z8, Z6
+	VFMADD231PS  (R10)(BX*1), Z8, Z7
+	VFNMADD231PS Z13, Z8, Z0
+	VFNMADD213PS (R8), Z9, Z13
+	VFNMADD231PS Z14, Z8, Z1
+	VFNMADD213PS (R8)(BX*1), Z9, Z14
+	VMULPS       Z8, Z13, Z13
+	VMULPS       Z8, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z2
+	VFMADD231PS  Z10, Z14, Z3
+	VFMADD231PS  Z11, Z13, Z4
+	VFMADD231PS  Z11, Z14, Z5
+	VFMADD231PS  Z12, Z13, Z6
+	VFMADD231PS  Z12, Z14, Z7
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop29
+	JMP          done28
 
-own21:
+own26:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -272,18 +450,19 @@ own21:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PS  (R8)(BX*1), Z14, Z0
 	VFNMADD231PS (R8), Z14, Z1
-	VANDPS       64(CX), Z13, Z14
+	VANDPS       (CX), Z13, Z14
 	VFMADD231PS  (R9), Z14, Z2
 	VFNMADD231PS (R8)(BX*2), Z14, Z3
-	VANDPS       64(CX), Z13, Z14
+	VANDPS       (CX), Z13, Z14
 	VFMADD231PS  (R9)(BX*2), Z14, Z4
 	VFNMADD231PS (R9)(BX*1), Z14, Z5
-	VANDPS       64(CX), Z13, Z14
+	VANDPS       (CX), Z13, Z14
 	VFMADD231PS  (R10)(BX*1), Z14, Z6
 	VFNMADD231PS (R10), Z14, Z7
-	JMP          resume22
+	JMP          resume27
 
-done23:
+done28:
+done21:
 	MOVQ          1080(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
@@ -353,931 +532,13 @@ done23:
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1080(SP)
 	SUBQ          $+1, 1088(SP)
-	CMPQ          1088(SP), $+1
-	JGE           loop19
+	JG            loop19
+	ADDQ          $+8, 1056(SP)
+	SUBQ          $+1, 1064(SP)
+	JG            loop18
+	JMP           done12
 
-done20:
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+4
-	JE   case26
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+3
-	JE   case27
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+2
-	JE   case28
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+1
-	JE   case29
-	JMP  done25
-
-case26:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1064(SP), $+1
-	JE           else30
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Z15
-	VMOVUPS      constant1<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
-	VMOVUPS      768(CX), Z22
-	VMOVUPS      704(CX), Z23
-	VMOVUPS      640(CX), Z24
-	VMOVUPS      576(CX), Z25
-	VMOVUPS      512(CX), Z26
-	VMOVUPS      448(CX), Z27
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop35:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own32
-
-resume33:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PS Z18, Z10, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VFMADD231PS (R9), Z9, Z0
-	VFMADD231PS (R9)(BX*1), Z9, Z1
-	VFMADD231PS (R9)(BX*2), Z9, Z2
-	VFMADD231PS (R10), Z9, Z3
-	VFMADD231PS (R10)(BX*1), Z9, Z4
-	VFMADD231PS (R10)(BX*2), Z9, Z5
-	VFMADD231PS (R11), Z9, Z6
-	VFMADD231PS (R11)(BX*1), Z9, Z7
-	VMOVUPS     (R8), Z10
-	VSUBPS      Z23, Z10, Z13
-	VMULPS      Z13, Z13, Z14
-	VMOVUPS     (R8)(BX*1), Z11
-	VSUBPS      Z25, Z11, Z13
-	VFMADD231PS Z13, Z13, Z14
-	VMOVUPS     (R8)(BX*2), Z12
-	VSUBPS      Z27, Z12, Z13
-	VFMADD231PS Z13, Z13, Z14
-	VMOVUPS     Z14, (DX)(SI*1)
-	VMOVUPS     Z15, Z13
-	VDIVPS      (DX)(DI*1), Z13, Z13
-	VMOVUPS     Z13, 10752(DX)
-	VSQRTPS     Z13, Z13
-	VMOVUPS     Z13, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, R11
-	ADDQ        $+64, DX
-	SUBQ        $+1, R12
-	JG          loop35
-	JMP         done34
-
-own32:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*1), Z14, Z0
-	VFNMADD231PS (R9), Z14, Z1
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R10), Z14, Z2
-	VFNMADD231PS (R9)(BX*2), Z14, Z3
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*2), Z14, Z4
-	VFNMADD231PS (R10)(BX*1), Z14, Z5
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R11)(BX*1), Z14, Z6
-	VFNMADD231PS (R11), Z14, Z7
-	JMP          resume33
-
-done34:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done31
-
-else30:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop39:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own36
-
-resume37:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PS Z18, Z10, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VFMADD231PS (R8), Z9, Z0
-	VFMADD231PS (R8)(BX*1), Z9, Z1
-	VFMADD231PS (R8)(BX*2), Z9, Z2
-	VFMADD231PS (R9), Z9, Z3
-	VFMADD231PS (R9)(BX*1), Z9, Z4
-	VFMADD231PS (R9)(BX*2), Z9, Z5
-	VFMADD231PS (R10), Z9, Z6
-	VFMADD231PS (R10)(BX*1), Z9, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop39
-	JMP         done38
-
-own36:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z0
-	VFNMADD231PS (R8), Z14, Z1
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z2
-	VFNMADD231PS (R8)(BX*2), Z14, Z3
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z4
-	VFNMADD231PS (R9)(BX*1), Z14, Z5
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*1), Z14, Z6
-	VFNMADD231PS (R10), Z14, Z7
-	JMP          resume37
-
-done38:
-done31:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	JMP           done25
-
-case27:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	CMPQ         1064(SP), $+1
-	JE           else40
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z6
-	VMOVUPS      Z6, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z6
-	VMOVUPS      Z6, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z6
-	VMOVUPS      Z6, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Z13
-	VMOVUPS      constant1<>+0(SB), Z14
-	VMOVUPS      256(CX), Z15
-	VMOVUPS      384(CX), Z16
-	VMOVUPS      192(CX), Z17
-	VMOVUPS      320(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop45:
-	VMOVUPS  (DX)(SI*1), Z8
-	VPCMPGTD Z8, Z14, K1
-	KORTESTW K1, K1
-	JNE      own42
-
-resume43:
-	VMOVUPS     16128(DX), Z9
-	VMOVUPS     Z18, Z7
-	VFMADD213PS Z16, Z8, Z7
-	VFMADD213PS Z13, Z8, Z7
-	VMULPS      Z9, Z7, Z7
-	VFMADD231PS (R9), Z7, Z0
-	VFMADD231PS (R9)(BX*1), Z7, Z1
-	VFMADD231PS (R9)(BX*2), Z7, Z2
-	VFMADD231PS (R10), Z7, Z3
-	VFMADD231PS (R10)(BX*1), Z7, Z4
-	VFMADD231PS (R10)(BX*2), Z7, Z5
-	VMOVUPS     (R8), Z8
-	VSUBPS      Z21, Z8, Z11
-	VMULPS      Z11, Z11, Z12
-	VMOVUPS     (R8)(BX*1), Z9
-	VSUBPS      Z23, Z9, Z11
-	VFMADD231PS Z11, Z11, Z12
-	VMOVUPS     (R8)(BX*2), Z10
-	VSUBPS      Z25, Z10, Z11
-	VFMADD231PS Z11, Z11, Z12
-	VMOVUPS     Z12, (DX)(SI*1)
-	VMOVUPS     Z13, Z11
-	VDIVPS      (DX)(DI*1), Z11, Z11
-	VMOVUPS     Z11, 10752(DX)
-	VSQRTPS     Z11, Z11
-	VMOVUPS     Z11, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop45
-	JMP         done44
-
-own42:
-	VPMOVM2D     K1, Z11
-	VANDNPS      10752(DX), Z11, Z12
-	VMOVUPS      Z12, 10752(DX)
-	VANDNPS      16128(DX), Z11, Z12
-	VMOVUPS      Z12, 16128(DX)
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PS  (R9)(BX*1), Z12, Z0
-	VFNMADD231PS (R9), Z12, Z1
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PS  (R10), Z12, Z2
-	VFNMADD231PS (R9)(BX*2), Z12, Z3
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PS  (R10)(BX*2), Z12, Z4
-	VFNMADD231PS (R10)(BX*1), Z12, Z5
-	JMP          resume43
-
-done44:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done41
-
-else40:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z13
-	VMOVUPS constant1<>+0(SB), Z14
-	VMOVUPS 256(CX), Z15
-	VMOVUPS 384(CX), Z16
-	VMOVUPS 192(CX), Z17
-	VMOVUPS 320(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop49:
-	VMOVUPS  (DX)(SI*1), Z8
-	VPCMPGTD Z8, Z14, K1
-	KORTESTW K1, K1
-	JNE      own46
-
-resume47:
-	VMOVUPS     16128(DX), Z9
-	VMOVUPS     Z18, Z7
-	VFMADD213PS Z16, Z8, Z7
-	VFMADD213PS Z13, Z8, Z7
-	VMULPS      Z9, Z7, Z7
-	VFMADD231PS (R8), Z7, Z0
-	VFMADD231PS (R8)(BX*1), Z7, Z1
-	VFMADD231PS (R8)(BX*2), Z7, Z2
-	VFMADD231PS (R9), Z7, Z3
-	VFMADD231PS (R9)(BX*1), Z7, Z4
-	VFMADD231PS (R9)(BX*2), Z7, Z5
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop49
-	JMP         done48
-
-own46:
-	VPMOVM2D     K1, Z11
-	VANDNPS      10752(DX), Z11, Z12
-	VMOVUPS      Z12, 10752(DX)
-	VANDNPS      16128(DX), Z11, Z12
-	VMOVUPS      Z12, 16128(DX)
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PS  (R8)(BX*1), Z12, Z0
-	VFNMADD231PS (R8), Z12, Z1
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PS  (R9), Z12, Z2
-	VFNMADD231PS (R8)(BX*2), Z12, Z3
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PS  (R9)(BX*2), Z12, Z4
-	VFNMADD231PS (R9)(BX*1), Z12, Z5
-	JMP          resume47
-
-done48:
-done41:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	VUNPCKLPS     Z1, Z0, Z6
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z6, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z6
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z6, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z6
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z6, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VXORPS        Z6, Z6, Z6
-	VXORPS        Z7, Z7, Z7
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	JMP           done25
-
-case28:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	CMPQ         1064(SP), $+1
-	JE           else50
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z4
-	VMOVUPS      Z4, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z4
-	VMOVUPS      Z4, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z4
-	VMOVUPS      Z4, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Z11
-	VMOVUPS      constant1<>+0(SB), Z12
-	VMOVUPS      256(CX), Z13
-	VMOVUPS      384(CX), Z14
-	VMOVUPS      192(CX), Z15
-	VMOVUPS      320(CX), Z16
-	VMOVUPS      128(CX), Z17
-	VMOVUPS      768(CX), Z18
-	VMOVUPS      704(CX), Z19
-	VMOVUPS      640(CX), Z20
-	VMOVUPS      576(CX), Z21
-	VMOVUPS      512(CX), Z22
-	VMOVUPS      448(CX), Z23
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop55:
-	VMOVUPS  (DX)(SI*1), Z6
-	VPCMPGTD Z6, Z12, K1
-	KORTESTW K1, K1
-	JNE      own52
-
-resume53:
-	VMOVUPS     16128(DX), Z7
-	VMOVUPS     Z16, Z5
-	VFMADD213PS Z14, Z6, Z5
-	VFMADD213PS Z11, Z6, Z5
-	VMULPS      Z7, Z5, Z5
-	VFMADD231PS (R9), Z5, Z0
-	VFMADD231PS (R9)(BX*1), Z5, Z1
-	VFMADD231PS (R9)(BX*2), Z5, Z2
-	VFMADD231PS (R10), Z5, Z3
-	VMOVUPS     (R8), Z6
-	VSUBPS      Z19, Z6, Z9
-	VMULPS      Z9, Z9, Z10
-	VMOVUPS     (R8)(BX*1), Z7
-	VSUBPS      Z21, Z7, Z9
-	VFMADD231PS Z9, Z9, Z10
-	VMOVUPS     (R8)(BX*2), Z8
-	VSUBPS      Z23, Z8, Z9
-	VFMADD231PS Z9, Z9, Z10
-	VMOVUPS     Z10, (DX)(SI*1)
-	VMOVUPS     Z11, Z9
-	VDIVPS      (DX)(DI*1), Z9, Z9
-	VMOVUPS     Z9, 10752(DX)
-	VSQRTPS     Z9, Z9
-	VMOVUPS     Z9, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop55
-	JMP         done54
-
-own52:
-	VPMOVM2D     K1, Z9
-	VANDNPS      10752(DX), Z9, Z10
-	VMOVUPS      Z10, 10752(DX)
-	VANDNPS      16128(DX), Z9, Z10
-	VMOVUPS      Z10, 16128(DX)
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PS  (R9)(BX*1), Z10, Z0
-	VFNMADD231PS (R9), Z10, Z1
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PS  (R10), Z10, Z2
-	VFNMADD231PS (R9)(BX*2), Z10, Z3
-	JMP          resume53
-
-done54:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done51
-
-else50:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z11
-	VMOVUPS constant1<>+0(SB), Z12
-	VMOVUPS 256(CX), Z13
-	VMOVUPS 384(CX), Z14
-	VMOVUPS 192(CX), Z15
-	VMOVUPS 320(CX), Z16
-	VMOVUPS 128(CX), Z17
-	VMOVUPS 768(CX), Z18
-	VMOVUPS 704(CX), Z19
-	VMOVUPS 640(CX), Z20
-	VMOVUPS 576(CX), Z21
-	VMOVUPS 512(CX), Z22
-	VMOVUPS 448(CX), Z23
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop59:
-	VMOVUPS  (DX)(SI*1), Z6
-	VPCMPGTD Z6, Z12, K1
-	KORTESTW K1, K1
-	JNE      own56
-
-resume57:
-	VMOVUPS     16128(DX), Z7
-	VMOVUPS     Z16, Z5
-	VFMADD213PS Z14, Z6, Z5
-	VFMADD213PS Z11, Z6, Z5
-	VMULPS      Z7, Z5, Z5
-	VFMADD231PS (R8), Z5, Z0
-	VFMADD231PS (R8)(BX*1), Z5, Z1
-	VFMADD231PS (R8)(BX*2), Z5, Z2
-	VFMADD231PS (R9), Z5, Z3
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop59
-	JMP         done58
-
-own56:
-	VPMOVM2D     K1, Z9
-	VANDNPS      10752(DX), Z9, Z10
-	VMOVUPS      Z10, 10752(DX)
-	VANDNPS      16128(DX), Z9, Z10
-	VMOVUPS      Z10, 16128(DX)
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PS  (R8)(BX*1), Z10, Z0
-	VFNMADD231PS (R8), Z10, Z1
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PS  (R9), Z10, Z2
-	VFNMADD231PS (R8)(BX*2), Z10, Z3
-	JMP          resume57
-
-done58:
-done51:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	JMP           done25
-
-case29:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	CMPQ         1064(SP), $+1
-	JE           else60
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z2
-	VMOVUPS      Z2, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z2
-	VMOVUPS      Z2, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z2
-	VMOVUPS      Z2, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	VMOVUPS      constant0<>+0(SB), Z9
-	VMOVUPS      constant1<>+0(SB), Z10
-	VMOVUPS      256(CX), Z11
-	VMOVUPS      384(CX), Z12
-	VMOVUPS      192(CX), Z13
-	VMOVUPS      320(CX), Z14
-	VMOVUPS      128(CX), Z15
-	VMOVUPS      768(CX), Z16
-	VMOVUPS      704(CX), Z17
-	VMOVUPS      640(CX), Z18
-	VMOVUPS      576(CX), Z19
-	VMOVUPS      512(CX), Z20
-	VMOVUPS      448(CX), Z21
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop65:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own62
-
-resume63:
-	VMOVUPS     16128(DX), Z5
-	VMOVUPS     Z14, Z3
-	VFMADD213PS Z12, Z4, Z3
-	VFMADD213PS Z9, Z4, Z3
-	VMULPS      Z5, Z3, Z3
-	VFMADD231PS (R9), Z3, Z0
-	VFMADD231PS (R9)(BX*1), Z3, Z1
-	VMOVUPS     (R8), Z4
-	VSUBPS      Z17, Z4, Z7
-	VMULPS      Z7, Z7, Z8
-	VMOVUPS     (R8)(BX*1), Z5
-	VSUBPS      Z19, Z5, Z7
-	VFMADD231PS Z7, Z7, Z8
-	VMOVUPS     (R8)(BX*2), Z6
-	VSUBPS      Z21, Z6, Z7
-	VFMADD231PS Z7, Z7, Z8
-	VMOVUPS     Z8, (DX)(SI*1)
-	VMOVUPS     Z9, Z7
-	VDIVPS      (DX)(DI*1), Z7, Z7
-	VMOVUPS     Z7, 10752(DX)
-	VSQRTPS     Z7, Z7
-	VMOVUPS     Z7, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop65
-	JMP         done64
-
-own62:
-	VPMOVM2D     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PS  (R9)(BX*1), Z8, Z0
-	VFNMADD231PS (R9), Z8, Z1
-	JMP          resume63
-
-done64:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done61
-
-else60:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
-	VMOVUPS 768(CX), Z16
-	VMOVUPS 704(CX), Z17
-	VMOVUPS 640(CX), Z18
-	VMOVUPS 576(CX), Z19
-	VMOVUPS 512(CX), Z20
-	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop69:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own66
-
-resume67:
-	VMOVUPS     16128(DX), Z5
-	VMOVUPS     Z14, Z3
-	VFMADD213PS Z12, Z4, Z3
-	VFMADD213PS Z9, Z4, Z3
-	VMULPS      Z5, Z3, Z3
-	VFMADD231PS (R8), Z3, Z0
-	VFMADD231PS (R8)(BX*1), Z3, Z1
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop69
-	JMP         done68
-
-own66:
-	VPMOVM2D     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PS  (R8)(BX*1), Z8, Z0
-	VFNMADD231PS (R8), Z8, Z1
-	JMP          resume67
-
-done68:
-done61:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-
-done25:
-	ADDQ $+8, 1056(SP)
-	SUBQ $+1, 1064(SP)
-	JG   loop18
-
-done16:
-	JMP done9
-
-case11:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case71
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case72
-	JMP  done70
-
-case71:
+case14:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 1096(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -1285,7 +546,7 @@ case71:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 1112(SP)
 
-loop73:
+loop30:
 	MOVQ         1096(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z0
@@ -1301,19 +562,125 @@ loop73:
 	MOVQ         DX, 1128(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1136(SP)
-	DECQ         1136(SP)
-	CMPQ         1136(SP), $+1
-	JL           done75
 
-loop74:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+loop31:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1136(SP), $+1
+	JG           else32
+	CMPQ         1112(SP), $+1
+	JE           else32
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1120(SP), R9
+	VMOVUPS      constant0<>+0(SB), Z15
+	VMOVUPS      constant1<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      768(CX), Z21
+	VMOVUPS      704(CX), Z22
+	VMOVUPS      640(CX), Z23
+	VMOVUPS      576(CX), Z24
+	VMOVUPS      512(CX), Z25
+	VMOVUPS      448(CX), Z26
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop37:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTD Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own34
+
+resume35:
+	VMOVUPS     16128(DX), Z11
+	VMOVUPS     10752(DX), Z12
+	VADDPS      Z18, Z12, Z9
+	VMULPS      Z11, Z9, Z9
+	VFMADD231PS Z19, Z10, Z12
+	VADDPS      Z17, Z12, Z8
+	VMULPS      Z9, Z8, Z8
+	VADDPS      Z9, Z9, Z11
+	VADDPS      Z11, Z9, Z9
+	VFMADD231PS (R9), Z9, Z0
+	VFMADD231PS (R9)(BX*1), Z9, Z1
+	VMOVUPS     (R8), Z10
+	VSUBPS      Z22, Z10, Z13
+	VMULPS      Z13, Z13, Z14
+	VSUBPS      Z21, Z10, Z10
+	VMOVUPS     (R8)(BX*1), Z11
+	VSUBPS      Z24, Z11, Z13
+	VFMADD231PS Z13, Z13, Z14
+	VSUBPS      Z23, Z11, Z11
+	VMOVUPS     (R8)(BX*2), Z12
+	VSUBPS      Z26, Z12, Z13
+	VFMADD231PS Z13, Z13, Z14
+	VSUBPS      Z25, Z12, Z12
+	VMOVUPS     Z14, (DX)(SI*1)
+	VMOVUPS     Z15, Z13
+	VDIVPS      (DX)(DI*1), Z13, Z13
+	VMOVUPS     Z13, 10752(DX)
+	VSQRTPS     (DX)(DI*1), Z13
+	VMOVUPS     Z13, 16128(DX)
+	VMULPS      (R9), Z8, Z13
+	VMULPS      (R9)(BX*1), Z8, Z14
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z10, Z14, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z11, Z14, Z5
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z12, Z14, Z7
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $+64, DX
+	SUBQ        $+1, R10
+	JG          loop37
+	JMP         done36
+
+own34:
+	VPMOVM2D     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       64(CX), Z13, Z14
+	VFMADD231PS  (R9)(BX*1), Z14, Z0
+	VFNMADD231PS (R9), Z14, Z1
+	JMP          resume35
+
+done36:
+	MOVQ    1040(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done33
+
+else32:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -1322,86 +689,60 @@ loop74:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    1120(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant0<>+0(SB), Z15
 	VMOVUPS constant1<>+0(SB), Z16
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 768(CX), Z21
+	VMOVUPS 704(CX), Z22
+	VMOVUPS 640(CX), Z23
+	VMOVUPS 576(CX), Z24
+	VMOVUPS 512(CX), Z25
+	VMOVUPS 448(CX), Z26
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop79:
+loop41:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own76
+	JNE      own38
 
-resume77:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PS  Z18, Z10, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z19, Z8
-	VFMADD213PS  Z17, Z10, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VFMADD231PS  (R8), Z9, Z0
-	VFMADD231PS  (R8)(BX*1), Z9, Z1
-	VFNMADD132PS Z21, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z22, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPS       Z24, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPS       Z26, Z12, Z12
-	VMULPS       (R8)(BX*2), Z10, Z13
-	VMULPS       (R9), Z10, Z14
-	VFMADD231PS  (R9)(BX*1), Z11, Z13
-	VFMADD231PS  (R9)(BX*2), Z11, Z14
-	VFMADD231PS  (R10), Z12, Z13
-	VFMADD231PS  (R10)(BX*1), Z12, Z14
-	VFMADD231PS  (R8)(BX*2), Z8, Z2
-	VFMADD231PS  (R9), Z8, Z3
-	VFMADD231PS  (R9)(BX*1), Z8, Z4
-	VFMADD231PS  (R9)(BX*2), Z8, Z5
-	VFMADD231PS  (R10), Z8, Z6
-	VFMADD231PS  (R10)(BX*1), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFMSUB231PS  (R8), Z8, Z13
-	VFMSUB231PS  (R8)(BX*1), Z8, Z14
-	VFMADD231PS  Z10, Z13, Z2
-	VFMADD231PS  Z10, Z14, Z3
-	VFMADD231PS  Z11, Z13, Z4
-	VFMADD231PS  Z11, Z14, Z5
-	VFMADD231PS  Z12, Z13, Z6
-	VFMADD231PS  Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop79
-	JMP          done78
+resume39:
+	VMOVUPS     16128(DX), Z11
+	VMOVUPS     10752(DX), Z12
+	VADDPS      Z18, Z12, Z9
+	VMULPS      Z11, Z9, Z9
+	VFMADD231PS Z19, Z10, Z12
+	VADDPS      Z17, Z12, Z8
+	VMULPS      Z9, Z8, Z8
+	VADDPS      Z9, Z9, Z11
+	VADDPS      Z11, Z9, Z9
+	VFMADD231PS (R8), Z9, Z0
+	VFMADD231PS (R8)(BX*1), Z9, Z1
+	VMOVUPS     (DI), Z10
+	VSUBPS      Z21, Z10, Z10
+	VMOVUPS     (DI)(BX*1), Z11
+	VSUBPS      Z23, Z11, Z11
+	VMOVUPS     (DI)(BX*2), Z12
+	VSUBPS      Z25, Z12, Z12
+	VMULPS      (R8), Z8, Z13
+	VMULPS      (R8)(BX*1), Z8, Z14
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z10, Z14, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z11, Z14, Z5
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z12, Z14, Z7
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, DX
+	SUBQ        $+1, R9
+	JG          loop41
+	JMP         done40
 
-own76:
+own38:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -1410,18 +751,10 @@ own76:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PS  (R8)(BX*1), Z14, Z0
 	VFNMADD231PS (R8), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z2
-	VFNMADD231PS (R8)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z4
-	VFNMADD231PS (R9)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*1), Z14, Z6
-	VFNMADD231PS (R10), Z14, Z7
-	JMP          resume77
+	JMP          resume39
 
-done78:
+done40:
+done33:
 	MOVQ          1128(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
@@ -1486,15 +819,543 @@ done78:
 	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD   (DI)(BX*1), X5, X6
 	VMOVSD        X6, (DI)(BX*1)
-	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q        $+2, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ          DX, 1120(SP)
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1128(SP)
 	SUBQ          $+1, 1136(SP)
-	CMPQ          1136(SP), $+1
-	JGE           loop74
+	JG            loop31
+	ADDQ          $+8, 1104(SP)
+	SUBQ          $+1, 1112(SP)
+	JG            loop30
+	JMP           done12
 
-done75:
+case15:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1144(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1152(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1160(SP)
+
+loop42:
+	MOVQ         1144(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+4, 1144(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1168(SP)
+	MOVQ         1152(SP), DX
+	MOVQ         DX, 1176(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1184(SP)
+
+loop43:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	CMPQ         1184(SP), $+1
+	JG           else44
+	CMPQ         1160(SP), $+1
+	JE           else44
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z2
+	VMOVUPS      Z2, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z2
+	VMOVUPS      Z2, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z2
+	VMOVUPS      Z2, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1168(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Z9
+	VMOVUPS      constant1<>+0(SB), Z10
+	VMOVUPS      256(CX), Z11
+	VMOVUPS      384(CX), Z12
+	VMOVUPS      192(CX), Z13
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      768(CX), Z15
+	VMOVUPS      704(CX), Z16
+	VMOVUPS      640(CX), Z17
+	VMOVUPS      576(CX), Z18
+	VMOVUPS      512(CX), Z19
+	VMOVUPS      448(CX), Z20
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop49:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTD Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own46
+
+resume47:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPS       Z12, Z6, Z3
+	VMULPS       Z5, Z3, Z3
+	VFMADD231PS  Z13, Z4, Z6
+	VADDPS       Z11, Z6, Z2
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      (R8), Z4
+	VSUBPS       Z16, Z4, Z7
+	VMULPS       Z7, Z7, Z8
+	VSUBPS       Z15, Z4, Z4
+	VMOVUPS      (R8)(BX*1), Z5
+	VSUBPS       Z18, Z5, Z7
+	VFMADD231PS  Z7, Z7, Z8
+	VSUBPS       Z17, Z5, Z5
+	VMOVUPS      (R8)(BX*2), Z6
+	VSUBPS       Z20, Z6, Z7
+	VFMADD231PS  Z7, Z7, Z8
+	VSUBPS       Z19, Z6, Z6
+	VMOVUPS      Z8, (DX)(SI*1)
+	VMOVUPS      Z9, Z7
+	VDIVPS       (DX)(DI*1), Z7, Z7
+	VMOVUPS      Z7, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Z7
+	VMOVUPS      Z7, 16128(DX)
+	VMULPS       (R9), Z4, Z7
+	VMULPS       (R9)(BX*1), Z4, Z8
+	VFMADD231PS  (R9)(BX*2), Z5, Z7
+	VFMADD231PS  (R10), Z5, Z8
+	VFMADD231PS  (R10)(BX*1), Z6, Z7
+	VFMADD231PS  (R10)(BX*2), Z6, Z8
+	VFNMADD231PS Z7, Z2, Z0
+	VFNMADD231PS Z8, Z2, Z1
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop49
+	JMP          done48
+
+own46:
+	VPMOVM2D K1, Z7
+	VANDNPS  10752(DX), Z7, Z8
+	VMOVUPS  Z8, 10752(DX)
+	VANDNPS  16128(DX), Z7, Z8
+	VMOVUPS  Z8, 16128(DX)
+	JMP      resume47
+
+done48:
+	MOVQ    1040(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done45
+
+else44:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    1024(SP), SI
+	MOVQ    1032(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1168(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Z9
+	VMOVUPS constant1<>+0(SB), Z10
+	VMOVUPS 256(CX), Z11
+	VMOVUPS 384(CX), Z12
+	VMOVUPS 192(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 768(CX), Z15
+	VMOVUPS 704(CX), Z16
+	VMOVUPS 640(CX), Z17
+	VMOVUPS 576(CX), Z18
+	VMOVUPS 512(CX), Z19
+	VMOVUPS 448(CX), Z20
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop53:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTD Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own50
+
+resume51:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPS       Z12, Z6, Z3
+	VMULPS       Z5, Z3, Z3
+	VFMADD231PS  Z13, Z4, Z6
+	VADDPS       Z11, Z6, Z2
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      (DI), Z4
+	VSUBPS       Z15, Z4, Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	VSUBPS       Z17, Z5, Z5
+	VMOVUPS      (DI)(BX*2), Z6
+	VSUBPS       Z19, Z6, Z6
+	VMULPS       (R8), Z4, Z7
+	VMULPS       (R8)(BX*1), Z4, Z8
+	VFMADD231PS  (R8)(BX*2), Z5, Z7
+	VFMADD231PS  (R9), Z5, Z8
+	VFMADD231PS  (R9)(BX*1), Z6, Z7
+	VFMADD231PS  (R9)(BX*2), Z6, Z8
+	VFNMADD231PS Z7, Z2, Z0
+	VFNMADD231PS Z8, Z2, Z1
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, DX
+	SUBQ         $+1, R10
+	JG           loop53
+	JMP          done52
+
+own50:
+	VPMOVM2D K1, Z7
+	VANDNPS  10752(DX), Z7, Z8
+	VMOVUPS  Z8, 10752(DX)
+	VANDNPS  16128(DX), Z7, Z8
+	VMOVUPS  Z8, 16128(DX)
+	JMP      resume51
+
+done52:
+done45:
+	MOVQ          1176(SP), DX
+	MOVQ          quasistaticArgs_outStride+0(AX), BX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKLPS     Z1, Z0, Z4
+	VUNPCKHPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKLPS     Z3, Z2, Z4
+	VUNPCKHPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKLPD     Z2, Z0, Z4
+	VUNPCKHPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VCVTPS2PD     X0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX), X1, X0
+	VMOVSD        X0, (DX)
+	VUNPCKHPD     X0, X0, X0
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX)(BX*1), X1, X0
+	VMOVSD        X0, (DX)(BX*1)
+	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ          DX, 1168(SP)
+	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ          DX, 1176(SP)
+	SUBQ          $+1, 1184(SP)
+	JG            loop43
+	ADDQ          $+8, 1152(SP)
+	SUBQ          $+1, 1160(SP)
+	JG            loop42
+	JMP           done12
+
+case16:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1192(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1200(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1208(SP)
+
+loop54:
+	MOVQ         1192(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+4, 1192(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1216(SP)
+	MOVQ         1200(SP), DX
+	MOVQ         DX, 1224(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1232(SP)
+
+loop55:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	CMPQ         1232(SP), $+1
+	JG           else56
+	CMPQ         1208(SP), $+1
+	JE           else56
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z2
+	VMOVUPS      Z2, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z2
+	VMOVUPS      Z2, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z2
+	VMOVUPS      Z2, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1216(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant0<>+0(SB), Z9
+	VMOVUPS      constant1<>+0(SB), Z10
+	VMOVUPS      256(CX), Z11
+	VMOVUPS      384(CX), Z12
+	VMOVUPS      192(CX), Z13
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      768(CX), Z15
+	VMOVUPS      704(CX), Z16
+	VMOVUPS      640(CX), Z17
+	VMOVUPS      576(CX), Z18
+	VMOVUPS      512(CX), Z19
+	VMOVUPS      448(CX), Z20
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop61:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTD Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own58
+
+resume59:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPS       Z12, Z6, Z3
+	VMULPS       Z5, Z3, Z3
+	VFMADD231PS  Z13, Z4, Z6
+	VADDPS       Z11, Z6, Z2
+	VMULPS       Z3, Z2, Z2
+	VADDPS       Z3, Z3, Z5
+	VADDPS       Z5, Z3, Z3
+	VFMADD231PS  (R9), Z3, Z0
+	VFMADD231PS  (R9)(BX*1), Z3, Z1
+	VMOVUPS      (R8), Z4
+	VSUBPS       Z16, Z4, Z7
+	VMULPS       Z7, Z7, Z8
+	VSUBPS       Z15, Z4, Z4
+	VMOVUPS      (R8)(BX*1), Z5
+	VSUBPS       Z18, Z5, Z7
+	VFMADD231PS  Z7, Z7, Z8
+	VSUBPS       Z17, Z5, Z5
+	VMOVUPS      (R8)(BX*2), Z6
+	VSUBPS       Z20, Z6, Z7
+	VFMADD231PS  Z7, Z7, Z8
+	VSUBPS       Z19, Z6, Z6
+	VMOVUPS      Z8, (DX)(SI*1)
+	VMOVUPS      Z9, Z7
+	VDIVPS       (DX)(DI*1), Z7, Z7
+	VMOVUPS      Z7, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Z7
+	VMOVUPS      Z7, 16128(DX)
+	VMULPS       (R9)(BX*2), Z4, Z7
+	VMULPS       (R10), Z4, Z8
+	VFMADD231PS  (R10)(BX*1), Z5, Z7
+	VFMADD231PS  (R10)(BX*2), Z5, Z8
+	VFMADD231PS  (R11), Z6, Z7
+	VFMADD231PS  (R11)(BX*1), Z6, Z8
+	VFNMADD231PS Z7, Z2, Z0
+	VFNMADD231PS Z8, Z2, Z1
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, R11
+	ADDQ         $+64, DX
+	SUBQ         $+1, R12
+	JG           loop61
+	JMP          done60
+
+own58:
+	VPMOVM2D     K1, Z7
+	VANDNPS      10752(DX), Z7, Z8
+	VMOVUPS      Z8, 10752(DX)
+	VANDNPS      16128(DX), Z7, Z8
+	VMOVUPS      Z8, 16128(DX)
+	VANDPS       64(CX), Z7, Z8
+	VFMADD231PS  (R9)(BX*1), Z8, Z0
+	VFNMADD231PS (R9), Z8, Z1
+	JMP          resume59
+
+done60:
+	MOVQ    1040(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done57
+
+else56:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    1024(SP), SI
+	MOVQ    1032(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1216(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant0<>+0(SB), Z9
+	VMOVUPS constant1<>+0(SB), Z10
+	VMOVUPS 256(CX), Z11
+	VMOVUPS 384(CX), Z12
+	VMOVUPS 192(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 768(CX), Z15
+	VMOVUPS 704(CX), Z16
+	VMOVUPS 640(CX), Z17
+	VMOVUPS 576(CX), Z18
+	VMOVUPS 512(CX), Z19
+	VMOVUPS 448(CX), Z20
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop65:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTD Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own62
+
+resume63:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPS       Z12, Z6, Z3
+	VMULPS       Z5, Z3, Z3
+	VFMADD231PS  Z13, Z4, Z6
+	VADDPS       Z11, Z6, Z2
+	VMULPS       Z3, Z2, Z2
+	VADDPS       Z3, Z3, Z5
+	VADDPS       Z5, Z3, Z3
+	VFMADD231PS  (R8), Z3, Z0
+	VFMADD231PS  (R8)(BX*1), Z3, Z1
+	VMOVUPS      (DI), Z4
+	VSUBPS       Z15, Z4, Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	VSUBPS       Z17, Z5, Z5
+	VMOVUPS      (DI)(BX*2), Z6
+	VSUBPS       Z19, Z6, Z6
+	VMULPS       (R8)(BX*2), Z4, Z7
+	VMULPS       (R9), Z4, Z8
+	VFMADD231PS  (R9)(BX*1), Z5, Z7
+	VFMADD231PS  (R9)(BX*2), Z5, Z8
+	VFMADD231PS  (R10), Z6, Z7
+	VFMADD231PS  (R10)(BX*1), Z6, Z8
+	VFNMADD231PS Z7, Z2, Z0
+	VFNMADD231PS Z8, Z2, Z1
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop65
+	JMP          done64
+
+own62:
+	VPMOVM2D     K1, Z7
+	VANDNPS      10752(DX), Z7, Z8
+	VMOVUPS      Z8, 10752(DX)
+	VANDNPS      16128(DX), Z7, Z8
+	VMOVUPS      Z8, 16128(DX)
+	VANDPS       64(CX), Z7, Z8
+	VFMADD231PS  (R8)(BX*1), Z8, Z0
+	VFNMADD231PS (R8), Z8, Z1
+	JMP          resume63
+
+done64:
+done57:
+	MOVQ          1224(SP), DX
+	MOVQ          quasistaticArgs_outStride+0(AX), BX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKLPS     Z1, Z0, Z4
+	VUNPCKHPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKLPS     Z3, Z2, Z4
+	VUNPCKHPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKLPD     Z2, Z0, Z4
+	VUNPCKHPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VCVTPS2PD     X0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX), X1, X0
+	VMOVSD        X0, (DX)
+	VUNPCKHPD     X0, X0, X0
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX)(BX*1), X1, X0
+	VMOVSD        X0, (DX)(BX*1)
+	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ          DX, 1216(SP)
+	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ          DX, 1224(SP)
+	SUBQ          $+1, 1232(SP)
+	JG            loop55
+	ADDQ          $+8, 1200(SP)
+	SUBQ          $+1, 1208(SP)
+	JG            loop54
+	JMP           done12
+
+case17:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1240(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1248(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1256(SP)
+
+loop66:
+	MOVQ         1240(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+4, 1240(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1264(SP)
+	MOVQ         1248(SP), DX
+	MOVQ         DX, 1272(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1280(SP)
+
+loop67:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -1503,8 +1364,10 @@ done75:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	CMPQ         1112(SP), $+1
-	JE           else80
+	CMPQ         1280(SP), $+1
+	JG           else68
+	CMPQ         1256(SP), $+1
+	JE           else68
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z8
@@ -1520,7 +1383,475 @@ done75:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1120(SP), R9
+	MOVQ         1264(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Z15
+	VMOVUPS      constant1<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      768(CX), Z21
+	VMOVUPS      704(CX), Z22
+	VMOVUPS      640(CX), Z23
+	VMOVUPS      576(CX), Z24
+	VMOVUPS      512(CX), Z25
+	VMOVUPS      448(CX), Z26
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop73:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTD Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own70
+
+resume71:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VADDPS       Z18, Z12, Z9
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z19, Z10, Z12
+	VADDPS       Z17, Z12, Z8
+	VMULPS       Z9, Z8, Z8
+	VSUBPS       Z20, Z12, Z9
+	VMULPS       Z8, Z9, Z9
+	VMOVUPS      (R8), Z10
+	VSUBPS       Z22, Z10, Z13
+	VMULPS       Z13, Z13, Z14
+	VSUBPS       Z21, Z10, Z10
+	VMOVUPS      (R8)(BX*1), Z11
+	VSUBPS       Z24, Z11, Z13
+	VFMADD231PS  Z13, Z13, Z14
+	VSUBPS       Z23, Z11, Z11
+	VMOVUPS      (R8)(BX*2), Z12
+	VSUBPS       Z26, Z12, Z13
+	VFMADD231PS  Z13, Z13, Z14
+	VSUBPS       Z25, Z12, Z12
+	VMOVUPS      Z14, (DX)(SI*1)
+	VMOVUPS      Z15, Z13
+	VDIVPS       (DX)(DI*1), Z13, Z13
+	VMOVUPS      Z13, 10752(DX)
+	VSQRTPS      (DX)(DI*1), Z13
+	VMOVUPS      Z13, 16128(DX)
+	VMULPS       (R9), Z10, Z13
+	VMULPS       (R9)(BX*1), Z10, Z14
+	VFMADD231PS  (R9)(BX*2), Z11, Z13
+	VFMADD231PS  (R10), Z11, Z14
+	VFMADD231PS  (R10)(BX*1), Z12, Z13
+	VFMADD231PS  (R10)(BX*2), Z12, Z14
+	VFMADD231PS  (R9), Z8, Z2
+	VFMADD231PS  (R9)(BX*1), Z8, Z3
+	VFMADD231PS  (R9)(BX*2), Z8, Z4
+	VFMADD231PS  (R10), Z8, Z5
+	VFMADD231PS  (R10)(BX*1), Z8, Z6
+	VFMADD231PS  (R10)(BX*2), Z8, Z7
+	VFNMADD231PS Z13, Z8, Z0
+	VMULPS       Z9, Z13, Z13
+	VFNMADD231PS Z14, Z8, Z1
+	VMULPS       Z9, Z14, Z14
+	VFNMADD231PS Z10, Z13, Z2
+	VFNMADD231PS Z10, Z14, Z3
+	VFNMADD231PS Z11, Z13, Z4
+	VFNMADD231PS Z11, Z14, Z5
+	VFNMADD231PS Z12, Z13, Z6
+	VFNMADD231PS Z12, Z14, Z7
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop73
+	JMP          done72
+
+own70:
+	VPMOVM2D     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R9)(BX*1), Z14, Z2
+	VFNMADD231PS (R9), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R10), Z14, Z4
+	VFNMADD231PS (R9)(BX*2), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R10)(BX*2), Z14, Z6
+	VFNMADD231PS (R10)(BX*1), Z14, Z7
+	JMP          resume71
+
+done72:
+	MOVQ    1040(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done69
+
+else68:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    1024(SP), SI
+	MOVQ    1032(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1264(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant0<>+0(SB), Z15
+	VMOVUPS constant1<>+0(SB), Z16
+	VMOVUPS 256(CX), Z17
+	VMOVUPS 384(CX), Z18
+	VMOVUPS 192(CX), Z19
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 768(CX), Z21
+	VMOVUPS 704(CX), Z22
+	VMOVUPS 640(CX), Z23
+	VMOVUPS 576(CX), Z24
+	VMOVUPS 512(CX), Z25
+	VMOVUPS 448(CX), Z26
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop77:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTD Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own74
+
+resume75:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VADDPS       Z18, Z12, Z9
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z19, Z10, Z12
+	VADDPS       Z17, Z12, Z8
+	VMULPS       Z9, Z8, Z8
+	VSUBPS       Z20, Z12, Z9
+	VMULPS       Z8, Z9, Z9
+	VMOVUPS      (DI), Z10
+	VSUBPS       Z21, Z10, Z10
+	VMOVUPS      (DI)(BX*1), Z11
+	VSUBPS       Z23, Z11, Z11
+	VMOVUPS      (DI)(BX*2), Z12
+	VSUBPS       Z25, Z12, Z12
+	VMULPS       (R8), Z10, Z13
+	VMULPS       (R8)(BX*1), Z10, Z14
+	VFMADD231PS  (R8)(BX*2), Z11, Z13
+	VFMADD231PS  (R9), Z11, Z14
+	VFMADD231PS  (R9)(BX*1), Z12, Z13
+	VFMADD231PS  (R9)(BX*2), Z12, Z14
+	VFMADD231PS  (R8), Z8, Z2
+	VFMADD231PS  (R8)(BX*1), Z8, Z3
+	VFMADD231PS  (R8)(BX*2), Z8, Z4
+	VFMADD231PS  (R9), Z8, Z5
+	VFMADD231PS  (R9)(BX*1), Z8, Z6
+	VFMADD231PS  (R9)(BX*2), Z8, Z7
+	VFNMADD231PS Z13, Z8, Z0
+	VMULPS       Z9, Z13, Z13
+	VFNMADD231PS Z14, Z8, Z1
+	VMULPS       Z9, Z14, Z14
+	VFNMADD231PS Z10, Z13, Z2
+	VFNMADD231PS Z10, Z14, Z3
+	VFNMADD231PS Z11, Z13, Z4
+	VFNMADD231PS Z11, Z14, Z5
+	VFNMADD231PS Z12, Z13, Z6
+	VFNMADD231PS Z12, Z14, Z7
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, DX
+	SUBQ         $+1, R10
+	JG           loop77
+	JMP          done76
+
+own74:
+	VPMOVM2D     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R8)(BX*1), Z14, Z2
+	VFNMADD231PS (R8), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R9), Z14, Z4
+	VFNMADD231PS (R8)(BX*2), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R9)(BX*2), Z14, Z6
+	VFNMADD231PS (R9)(BX*1), Z14, Z7
+	JMP          resume75
+
+done76:
+done69:
+	MOVQ          1272(SP), DX
+	MOVQ          quasistaticArgs_outStride+0(AX), BX
+	LEAQ          (DX)(BX*2), SI
+	ADDQ          BX, SI
+	LEAQ          (SI)(BX*2), DI
+	ADDQ          BX, DI
+	VUNPCKLPS     Z1, Z0, Z8
+	VUNPCKHPS     Z1, Z0, Z0
+	VADDPS        Z8, Z0, Z0
+	VUNPCKLPS     Z3, Z2, Z8
+	VUNPCKHPS     Z3, Z2, Z2
+	VADDPS        Z8, Z2, Z2
+	VUNPCKLPD     Z2, Z0, Z8
+	VUNPCKHPD     Z2, Z0, Z0
+	VADDPS        Z8, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VCVTPS2PD     X0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX), X1, X0
+	VMOVSD        X0, (DX)
+	VUNPCKHPD     X0, X0, X0
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX)(BX*1), X1, X0
+	VMOVSD        X0, (DX)(BX*1)
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD   (DX)(BX*2), X1, X2
+	VMOVSD        X2, (DX)(BX*2)
+	VUNPCKHPD     X2, X2, X2
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD   (SI), X1, X2
+	VMOVSD        X2, (SI)
+	VUNPCKLPS     Z5, Z4, Z8
+	VUNPCKHPS     Z5, Z4, Z4
+	VADDPS        Z8, Z4, Z4
+	VUNPCKLPS     Z7, Z6, Z8
+	VUNPCKHPS     Z7, Z6, Z6
+	VADDPS        Z8, Z6, Z6
+	VUNPCKLPD     Z6, Z4, Z8
+	VUNPCKHPD     Z6, Z4, Z4
+	VADDPS        Z8, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VADDPS        Y5, Y4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X5
+	VADDPS        X5, X4, X4
+	VCVTPS2PD     X4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X6
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (SI)(BX*1), X5, X4
+	VMOVSD        X4, (SI)(BX*1)
+	VUNPCKHPD     X4, X4, X4
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (SI)(BX*2), X5, X4
+	VMOVSD        X4, (SI)(BX*2)
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (DI), X5, X6
+	VMOVSD        X6, (DI)
+	VUNPCKHPD     X6, X6, X6
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (DI)(BX*1), X5, X6
+	VMOVSD        X6, (DI)(BX*1)
+	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ          DX, 1264(SP)
+	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ          DX, 1272(SP)
+	SUBQ          $+1, 1280(SP)
+	JG            loop67
+	ADDQ          $+8, 1248(SP)
+	SUBQ          $+1, 1256(SP)
+	JG            loop66
+
+done12:
+	JMP done1
+
+case3:
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), DI
+	VMOVUPS      constant0<>+0(SB), Z7
+	VMOVUPS      constant1<>+0(SB), Z8
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      320(CX), Z13
+	VMOVUPS      768(CX), Z14
+	VMOVUPS      704(CX), Z15
+	VMOVUPS      640(CX), Z16
+	VMOVUPS      576(CX), Z17
+	VMOVUPS      512(CX), Z18
+	VMOVUPS      448(CX), Z19
+	MOVQ         quasistaticArgs_vectors+0(AX), R8
+
+loop81:
+	VMOVUPS      (DI), Z2
+	VSUBPS       Z15, Z2, Z5
+	VMULPS       Z5, Z5, Z6
+	VSUBPS       Z14, Z2, Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	VSUBPS       Z17, Z3, Z5
+	VFMADD231PS  Z5, Z5, Z6
+	VSUBPS       Z16, Z3, Z3
+	VMOVUPS      (DI)(BX*2), Z4
+	VSUBPS       Z19, Z4, Z5
+	VFMADD231PS  Z5, Z5, Z6
+	VSUBPS       Z18, Z4, Z4
+	VMOVUPS      Z6, (DX)(SI*1)
+	ADDQ         $+64, DI
+	ADDQ         $+64, DX
+	SUBQ         $+1, R8
+	JG           loop81
+	MOVQ         1040(SP), DX
+	LEAQ         4(DX), DX
+	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI      quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ         DX, 1040(SP)
+	MOVQ         1024(SP), DX
+	MOVQ         1032(SP), BX
+	MOVQ         DX, 1032(SP)
+	MOVQ         BX, 1024(SP)
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	VMOVUPS      constant0<>+0(SB), Z7
+	VMOVUPS      constant1<>+0(SB), Z8
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      320(CX), Z13
+	VMOVUPS      768(CX), Z14
+	VMOVUPS      704(CX), Z15
+	VMOVUPS      640(CX), Z16
+	VMOVUPS      576(CX), Z17
+	VMOVUPS      512(CX), Z18
+	VMOVUPS      448(CX), Z19
+	MOVQ         quasistaticArgs_vectors+0(AX), R9
+
+loop85:
+	VMOVUPS     (R8), Z2
+	VSUBPS      Z15, Z2, Z5
+	VMULPS      Z5, Z5, Z6
+	VSUBPS      Z14, Z2, Z2
+	VMOVUPS     (R8)(BX*1), Z3
+	VSUBPS      Z17, Z3, Z5
+	VFMADD231PS Z5, Z5, Z6
+	VSUBPS      Z16, Z3, Z3
+	VMOVUPS     (R8)(BX*2), Z4
+	VSUBPS      Z19, Z4, Z5
+	VFMADD231PS Z5, Z5, Z6
+	VSUBPS      Z18, Z4, Z4
+	VMOVUPS     Z6, (DX)(SI*1)
+	VMOVUPS     Z7, Z5
+	VDIVPS      (DX)(DI*1), Z5, Z5
+	VMOVUPS     Z5, 10752(DX)
+	VSQRTPS     Z5, Z5
+	VMOVUPS     Z5, 16128(DX)
+	ADDQ        $+64, R8
+	ADDQ        $+64, DX
+	SUBQ        $+1, R9
+	JG          loop85
+	MOVQ        1040(SP), DX
+	LEAQ        4(DX), DX
+	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI     quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ        DX, 1040(SP)
+	MOVQ        1024(SP), DX
+	MOVQ        1032(SP), BX
+	MOVQ        DX, 1032(SP)
+	MOVQ        BX, 1024(SP)
+	CMPQ        quasistaticArgs_form+0(AX), $+7
+	JE          case87
+	CMPQ        quasistaticArgs_form+0(AX), $+5
+	JE          case88
+	CMPQ        quasistaticArgs_form+0(AX), $+2
+	JE          case89
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case90
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case91
+	JMP         done86
+
+case87:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1288(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1296(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1304(SP)
+
+loop92:
+	MOVQ         1288(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+4, 1288(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1312(SP)
+	MOVQ         1296(SP), DX
+	MOVQ         DX, 1320(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1328(SP)
+
+loop93:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1328(SP), $+1
+	JG           else94
+	CMPQ         1304(SP), $+1
+	JE           else94
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1312(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -1530,8 +1861,8 @@ done75:
 	VMOVUPS      256(CX), Z17
 	VMOVUPS      384(CX), Z18
 	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      320(CX), Z21
 	VMOVUPS      768(CX), Z22
 	VMOVUPS      704(CX), Z23
 	VMOVUPS      640(CX), Z24
@@ -1540,26 +1871,26 @@ done75:
 	VMOVUPS      448(CX), Z27
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop85:
+loop99:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own82
+	JNE      own96
 
-resume83:
+resume97:
 	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PS  Z18, Z10, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
 	VMOVUPS      10752(DX), Z12
 	VMOVUPS      Z19, Z8
 	VFMADD213PS  Z17, Z10, Z8
 	VADDPS       Z12, Z8, Z8
 	VMULPS       Z11, Z8, Z8
+	VMOVUPS      Z21, Z9
+	VFMADD213PS  Z18, Z10, Z9
+	VFMADD213PS  Z15, Z10, Z9
+	VMULPS       Z11, Z9, Z9
 	VFMADD231PS  (R9), Z9, Z0
 	VFMADD231PS  (R9)(BX*1), Z9, Z1
-	VFNMADD132PS Z21, Z8, Z9
+	VFNMADD132PS Z20, Z8, Z9
 	VMULPS       Z12, Z9, Z9
 	VMOVUPS      (R8), Z10
 	VSUBPS       Z23, Z10, Z13
@@ -1609,10 +1940,10 @@ resume83:
 	ADDQ         $+64, R11
 	ADDQ         $+64, DX
 	SUBQ         $+1, R12
-	JG           loop85
-	JMP          done84
+	JG           loop99
+	JMP          done98
 
-own82:
+own96:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -1630,9 +1961,9 @@ own82:
 	VANDPS       (CX), Z13, Z14
 	VFMADD231PS  (R11)(BX*1), Z14, Z6
 	VFNMADD231PS (R11), Z14, Z7
-	JMP          resume83
+	JMP          resume97
 
-done84:
+done98:
 	MOVQ    1040(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -1642,9 +1973,9 @@ done84:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done81
+	JMP     done95
 
-else80:
+else94:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -1652,7 +1983,7 @@ else80:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1120(SP), R8
+	MOVQ    1312(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -1662,8 +1993,8 @@ else80:
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 320(CX), Z21
 	VMOVUPS 768(CX), Z22
 	VMOVUPS 704(CX), Z23
 	VMOVUPS 640(CX), Z24
@@ -1672,26 +2003,26 @@ else80:
 	VMOVUPS 448(CX), Z27
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop89:
+loop103:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own86
+	JNE      own100
 
-resume87:
+resume101:
 	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PS  Z18, Z10, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
 	VMOVUPS      10752(DX), Z12
 	VMOVUPS      Z19, Z8
 	VFMADD213PS  Z17, Z10, Z8
 	VADDPS       Z12, Z8, Z8
 	VMULPS       Z11, Z8, Z8
+	VMOVUPS      Z21, Z9
+	VFMADD213PS  Z18, Z10, Z9
+	VFMADD213PS  Z15, Z10, Z9
+	VMULPS       Z11, Z9, Z9
 	VFMADD231PS  (R8), Z9, Z0
 	VFMADD231PS  (R8)(BX*1), Z9, Z1
-	VFNMADD132PS Z21, Z8, Z9
+	VFNMADD132PS Z20, Z8, Z9
 	VMULPS       Z12, Z9, Z9
 	VMOVUPS      (DI), Z10
 	VSUBPS       Z22, Z10, Z10
@@ -1729,10 +2060,10 @@ resume87:
 	ADDQ         $+64, R10
 	ADDQ         $+64, DX
 	SUBQ         $+1, R11
-	JG           loop89
-	JMP          done88
+	JG           loop103
+	JMP          done102
 
-own86:
+own100:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -1750,222 +2081,11 @@ own86:
 	VANDPS       (CX), Z13, Z14
 	VFMADD231PS  (R10)(BX*1), Z14, Z6
 	VFNMADD231PS (R10), Z14, Z7
-	JMP          resume87
+	JMP          resume101
 
-done88:
-done81:
-	MOVQ          1128(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1104(SP)
-	SUBQ          $+1, 1112(SP)
-	JG            loop73
-	JMP           done70
-
-case72:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1144(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1152(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1160(SP)
-
-loop90:
-	MOVQ         1144(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSS (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSS (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1144(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1168(SP)
-	MOVQ         1152(SP), DX
-	MOVQ         DX, 1176(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1184(SP)
-	DECQ         1184(SP)
-	CMPQ         1184(SP), $+1
-	JL           done92
-
-loop91:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1168(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop96:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own93
-
-resume94:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z18, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VFMADD231PS  (R8), Z9, Z0
-	VFMADD231PS  (R8)(BX*1), Z9, Z1
-	VMOVUPS      Z11, Z9
-	VFNMADD132PS Z19, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPS       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPS       Z24, Z12, Z12
-	VMULPS       (R8)(BX*2), Z10, Z13
-	VMULPS       (R9), Z10, Z14
-	VFMADD231PS  (R9)(BX*1), Z11, Z13
-	VFMADD231PS  (R9)(BX*2), Z11, Z14
-	VFMADD231PS  (R10), Z12, Z13
-	VFMADD231PS  (R10)(BX*1), Z12, Z14
-	VFMADD231PS  (R8)(BX*2), Z8, Z2
-	VFMADD231PS  (R9), Z8, Z3
-	VFMADD231PS  (R9)(BX*1), Z8, Z4
-	VFMADD231PS  (R9)(BX*2), Z8, Z5
-	VFMADD231PS  (R10), Z8, Z6
-	VFMADD231PS  (R10)(BX*1), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFMSUB231PS  (R8), Z8, Z13
-	VFMSUB231PS  (R8)(BX*1), Z8, Z14
-	VFMADD231PS  Z10, Z13, Z2
-	VFMADD231PS  Z10, Z14, Z3
-	VFMADD231PS  Z11, Z13, Z4
-	VFMADD231PS  Z11, Z14, Z5
-	VFMADD231PS  Z12, Z13, Z6
-	VFMADD231PS  Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop96
-	JMP          done95
-
-own93:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z0
-	VFNMADD231PS (R8), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z2
-	VFNMADD231PS (R8)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z4
-	VFNMADD231PS (R9)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*1), Z14, Z6
-	VFNMADD231PS (R10), Z14, Z7
-	JMP          resume94
-
+done102:
 done95:
-	MOVQ          1176(SP), DX
+	MOVQ          1320(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
 	ADDQ          BX, SI
@@ -2030,355 +2150,26 @@ done95:
 	VFMADD213SD   (DI)(BX*1), X5, X6
 	VMOVSD        X6, (DI)(BX*1)
 	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1168(SP)
+	ADDQ          DX, 1312(SP)
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1176(SP)
-	SUBQ          $+1, 1184(SP)
-	CMPQ          1184(SP), $+1
-	JGE           loop91
+	ADDQ          DX, 1320(SP)
+	SUBQ          $+1, 1328(SP)
+	JG            loop93
+	ADDQ          $+8, 1296(SP)
+	SUBQ          $+1, 1304(SP)
+	JG            loop92
+	JMP           done86
 
-done92:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1160(SP), $+1
-	JE           else97
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1168(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Z15
-	VMOVUPS      constant1<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop102:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own99
-
-resume100:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z18, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VFMADD231PS  (R9), Z9, Z0
-	VFMADD231PS  (R9)(BX*1), Z9, Z1
-	VMOVUPS      Z11, Z9
-	VFNMADD132PS Z19, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (R8), Z10
-	VSUBPS       Z21, Z10, Z13
-	VMULPS       Z13, Z13, Z14
-	VSUBPS       Z20, Z10, Z10
-	VMOVUPS      (R8)(BX*1), Z11
-	VSUBPS       Z23, Z11, Z13
-	VFMADD231PS  Z13, Z13, Z14
-	VSUBPS       Z22, Z11, Z11
-	VMOVUPS      (R8)(BX*2), Z12
-	VSUBPS       Z25, Z12, Z13
-	VFMADD231PS  Z13, Z13, Z14
-	VSUBPS       Z24, Z12, Z12
-	VMOVUPS      Z14, (DX)(SI*1)
-	VMOVUPS      Z15, Z13
-	VDIVPS       (DX)(DI*1), Z13, Z13
-	VMOVUPS      Z13, 10752(DX)
-	VSQRTPS      Z13, Z13
-	VMOVUPS      Z13, 16128(DX)
-	VMULPS       (R9)(BX*2), Z10, Z13
-	VMULPS       (R10), Z10, Z14
-	VFMADD231PS  (R10)(BX*1), Z11, Z13
-	VFMADD231PS  (R10)(BX*2), Z11, Z14
-	VFMADD231PS  (R11), Z12, Z13
-	VFMADD231PS  (R11)(BX*1), Z12, Z14
-	VFMADD231PS  (R9)(BX*2), Z8, Z2
-	VFMADD231PS  (R10), Z8, Z3
-	VFMADD231PS  (R10)(BX*1), Z8, Z4
-	VFMADD231PS  (R10)(BX*2), Z8, Z5
-	VFMADD231PS  (R11), Z8, Z6
-	VFMADD231PS  (R11)(BX*1), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFMSUB231PS  (R9), Z8, Z13
-	VFMSUB231PS  (R9)(BX*1), Z8, Z14
-	VFMADD231PS  Z10, Z13, Z2
-	VFMADD231PS  Z10, Z14, Z3
-	VFMADD231PS  Z11, Z13, Z4
-	VFMADD231PS  Z11, Z14, Z5
-	VFMADD231PS  Z12, Z13, Z6
-	VFMADD231PS  Z12, Z14, Z7
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	ADDQ         $+64, DX
-	SUBQ         $+1, R12
-	JG           loop102
-	JMP          done101
-
-own99:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*1), Z14, Z0
-	VFNMADD231PS (R9), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10), Z14, Z2
-	VFNMADD231PS (R9)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*2), Z14, Z4
-	VFNMADD231PS (R10)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R11)(BX*1), Z14, Z6
-	VFNMADD231PS (R11), Z14, Z7
-	JMP          resume100
-
-done101:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done98
-
-else97:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1168(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop106:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own103
-
-resume104:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z18, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VFMADD231PS  (R8), Z9, Z0
-	VFMADD231PS  (R8)(BX*1), Z9, Z1
-	VMOVUPS      Z11, Z9
-	VFNMADD132PS Z19, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPS       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPS       Z24, Z12, Z12
-	VMULPS       (R8)(BX*2), Z10, Z13
-	VMULPS       (R9), Z10, Z14
-	VFMADD231PS  (R9)(BX*1), Z11, Z13
-	VFMADD231PS  (R9)(BX*2), Z11, Z14
-	VFMADD231PS  (R10), Z12, Z13
-	VFMADD231PS  (R10)(BX*1), Z12, Z14
-	VFMADD231PS  (R8)(BX*2), Z8, Z2
-	VFMADD231PS  (R9), Z8, Z3
-	VFMADD231PS  (R9)(BX*1), Z8, Z4
-	VFMADD231PS  (R9)(BX*2), Z8, Z5
-	VFMADD231PS  (R10), Z8, Z6
-	VFMADD231PS  (R10)(BX*1), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFMSUB231PS  (R8), Z8, Z13
-	VFMSUB231PS  (R8)(BX*1), Z8, Z14
-	VFMADD231PS  Z10, Z13, Z2
-	VFMADD231PS  Z10, Z14, Z3
-	VFMADD231PS  Z11, Z13, Z4
-	VFMADD231PS  Z11, Z14, Z5
-	VFMADD231PS  Z12, Z13, Z6
-	VFMADD231PS  Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop106
-	JMP          done105
-
-own103:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z0
-	VFNMADD231PS (R8), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z2
-	VFNMADD231PS (R8)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z4
-	VFNMADD231PS (R9)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*1), Z14, Z6
-	VFNMADD231PS (R10), Z14, Z7
-	JMP          resume104
-
-done105:
-done98:
-	MOVQ          1176(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1152(SP)
-	SUBQ          $+1, 1160(SP)
-	JG            loop90
-
-done70:
-	JMP done9
-
-case12:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case108
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case109
-	JMP  done107
-
-case108:
+case88:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1192(SP)
+	MOVQ DX, 1336(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1200(SP)
+	MOVQ DX, 1344(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1208(SP)
+	MOVQ DX, 1352(SP)
 
-loop110:
-	MOVQ         1192(SP), DX
+loop104:
+	MOVQ         1336(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z0
 	VMOVUPS      Z0, 768(CX)
@@ -2386,174 +2177,15 @@ loop110:
 	VMOVUPS      Z0, 640(CX)
 	VBROADCASTSS (DX)(BX*2), Z0
 	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1192(SP)
+	ADDQ         $+4, 1336(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1216(SP)
-	MOVQ         1200(SP), DX
-	MOVQ         DX, 1224(SP)
+	MOVQ         DX, 1360(SP)
+	MOVQ         1344(SP), DX
+	MOVQ         DX, 1368(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1232(SP)
-	DECQ         1232(SP)
-	CMPQ         1232(SP), $+1
-	JL           done112
+	MOVQ         DX, 1376(SP)
 
-loop111:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1216(SP), R8
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop116:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own113
-
-resume114:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PS Z18, Z10, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z19, Z8
-	VFMADD213PS Z17, Z10, Z8
-	VADDPS      Z12, Z8, Z8
-	VMULPS      Z11, Z8, Z8
-	VFMADD231PS (R8), Z9, Z0
-	VFMADD231PS (R8)(BX*1), Z9, Z1
-	VMOVUPS     (DI), Z10
-	VSUBPS      Z22, Z10, Z10
-	VMOVUPS     (DI)(BX*1), Z11
-	VSUBPS      Z24, Z11, Z11
-	VMOVUPS     (DI)(BX*2), Z12
-	VSUBPS      Z26, Z12, Z12
-	VMULPS      (R8), Z8, Z13
-	VMULPS      (R8)(BX*1), Z8, Z14
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z10, Z14, Z3
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z11, Z14, Z5
-	VFMADD231PS Z12, Z13, Z6
-	VFMADD231PS Z12, Z14, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop116
-	JMP         done115
-
-own113:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z0
-	VFNMADD231PS (R8), Z14, Z1
-	JMP          resume114
-
-done115:
-	MOVQ          1224(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	IMUL3Q        $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1216(SP)
-	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1224(SP)
-	SUBQ          $+1, 1232(SP)
-	CMPQ          1232(SP), $+1
-	JGE           loop111
-
-done112:
+loop105:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2562,8 +2194,10 @@ done112:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	CMPQ         1208(SP), $+1
-	JE           else117
+	CMPQ         1376(SP), $+1
+	JG           else106
+	CMPQ         1352(SP), $+1
+	JE           else106
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z8
@@ -2579,14 +2213,14 @@ done112:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1216(SP), R9
+	MOVQ         1360(SP), R9
 	VMOVUPS      constant0<>+0(SB), Z15
 	VMOVUPS      constant1<>+0(SB), Z16
 	VMOVUPS      256(CX), Z17
 	VMOVUPS      384(CX), Z18
 	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      320(CX), Z21
 	VMOVUPS      768(CX), Z22
 	VMOVUPS      704(CX), Z23
 	VMOVUPS      640(CX), Z24
@@ -2595,23 +2229,23 @@ done112:
 	VMOVUPS      448(CX), Z27
 	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop122:
+loop111:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own119
+	JNE      own108
 
-resume120:
+resume109:
 	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PS Z18, Z10, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
 	VMOVUPS     10752(DX), Z12
 	VMOVUPS     Z19, Z8
 	VFMADD213PS Z17, Z10, Z8
 	VADDPS      Z12, Z8, Z8
 	VMULPS      Z11, Z8, Z8
+	VMOVUPS     Z21, Z9
+	VFMADD213PS Z18, Z10, Z9
+	VFMADD213PS Z15, Z10, Z9
+	VMULPS      Z11, Z9, Z9
 	VFMADD231PS (R9), Z9, Z0
 	VFMADD231PS (R9)(BX*1), Z9, Z1
 	VMOVUPS     (R8), Z10
@@ -2644,10 +2278,10 @@ resume120:
 	ADDQ        $+64, R9
 	ADDQ        $+64, DX
 	SUBQ        $+1, R10
-	JG          loop122
-	JMP         done121
+	JG          loop111
+	JMP         done110
 
-own119:
+own108:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -2656,9 +2290,9 @@ own119:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PS  (R9)(BX*1), Z14, Z0
 	VFNMADD231PS (R9), Z14, Z1
-	JMP          resume120
+	JMP          resume109
 
-done121:
+done110:
 	MOVQ    1040(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -2668,9 +2302,9 @@ done121:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done118
+	JMP     done107
 
-else117:
+else106:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -2678,14 +2312,14 @@ else117:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1216(SP), R8
+	MOVQ    1360(SP), R8
 	VMOVUPS constant0<>+0(SB), Z15
 	VMOVUPS constant1<>+0(SB), Z16
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 320(CX), Z21
 	VMOVUPS 768(CX), Z22
 	VMOVUPS 704(CX), Z23
 	VMOVUPS 640(CX), Z24
@@ -2694,23 +2328,23 @@ else117:
 	VMOVUPS 448(CX), Z27
 	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop126:
+loop115:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own123
+	JNE      own112
 
-resume124:
+resume113:
 	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PS Z18, Z10, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
 	VMOVUPS     10752(DX), Z12
 	VMOVUPS     Z19, Z8
 	VFMADD213PS Z17, Z10, Z8
 	VADDPS      Z12, Z8, Z8
 	VMULPS      Z11, Z8, Z8
+	VMOVUPS     Z21, Z9
+	VFMADD213PS Z18, Z10, Z9
+	VFMADD213PS Z15, Z10, Z9
+	VMULPS      Z11, Z9, Z9
 	VFMADD231PS (R8), Z9, Z0
 	VFMADD231PS (R8)(BX*1), Z9, Z1
 	VMOVUPS     (DI), Z10
@@ -2731,10 +2365,10 @@ resume124:
 	ADDQ        $+64, R8
 	ADDQ        $+64, DX
 	SUBQ        $+1, R9
-	JG          loop126
-	JMP         done125
+	JG          loop115
+	JMP         done114
 
-own123:
+own112:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -2743,188 +2377,11 @@ own123:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PS  (R8)(BX*1), Z14, Z0
 	VFNMADD231PS (R8), Z14, Z1
-	JMP          resume124
+	JMP          resume113
 
-done125:
-done118:
-	MOVQ          1224(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1200(SP)
-	SUBQ          $+1, 1208(SP)
-	JG            loop110
-	JMP           done107
-
-case109:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1240(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1248(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1256(SP)
-
-loop127:
-	MOVQ         1240(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSS (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSS (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1240(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1264(SP)
-	MOVQ         1248(SP), DX
-	MOVQ         DX, 1272(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1280(SP)
-	DECQ         1280(SP)
-	CMPQ         1280(SP), $+1
-	JL           done129
-
-loop128:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1264(SP), R8
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop133:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own130
-
-resume131:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z18, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z17, Z8
-	VADDPS      Z12, Z8, Z8
-	VMULPS      Z11, Z8, Z8
-	VFMADD231PS (R8), Z9, Z0
-	VFMADD231PS (R8)(BX*1), Z9, Z1
-	VMOVUPS     (DI), Z10
-	VSUBPS      Z20, Z10, Z10
-	VMOVUPS     (DI)(BX*1), Z11
-	VSUBPS      Z22, Z11, Z11
-	VMOVUPS     (DI)(BX*2), Z12
-	VSUBPS      Z24, Z12, Z12
-	VMULPS      (R8), Z8, Z13
-	VMULPS      (R8)(BX*1), Z8, Z14
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z10, Z14, Z3
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z11, Z14, Z5
-	VFMADD231PS Z12, Z13, Z6
-	VFMADD231PS Z12, Z14, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop133
-	JMP         done132
-
-own130:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z0
-	VFNMADD231PS (R8), Z14, Z1
-	JMP          resume131
-
-done132:
-	MOVQ          1272(SP), DX
+done114:
+done107:
+	MOVQ          1368(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
 	ADDQ          BX, SI
@@ -2989,287 +2446,26 @@ done132:
 	VFMADD213SD   (DI)(BX*1), X5, X6
 	VMOVSD        X6, (DI)(BX*1)
 	IMUL3Q        $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1264(SP)
+	ADDQ          DX, 1360(SP)
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1272(SP)
-	SUBQ          $+1, 1280(SP)
-	CMPQ          1280(SP), $+1
-	JGE           loop128
+	ADDQ          DX, 1368(SP)
+	SUBQ          $+1, 1376(SP)
+	JG            loop105
+	ADDQ          $+8, 1344(SP)
+	SUBQ          $+1, 1352(SP)
+	JG            loop104
+	JMP           done86
 
-done129:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1256(SP), $+1
-	JE           else134
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1264(SP), R9
-	VMOVUPS      constant0<>+0(SB), Z15
-	VMOVUPS      constant1<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop139:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own136
-
-resume137:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z18, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z17, Z8
-	VADDPS      Z12, Z8, Z8
-	VMULPS      Z11, Z8, Z8
-	VFMADD231PS (R9), Z9, Z0
-	VFMADD231PS (R9)(BX*1), Z9, Z1
-	VMOVUPS     (R8), Z10
-	VSUBPS      Z21, Z10, Z13
-	VMULPS      Z13, Z13, Z14
-	VSUBPS      Z20, Z10, Z10
-	VMOVUPS     (R8)(BX*1), Z11
-	VSUBPS      Z23, Z11, Z13
-	VFMADD231PS Z13, Z13, Z14
-	VSUBPS      Z22, Z11, Z11
-	VMOVUPS     (R8)(BX*2), Z12
-	VSUBPS      Z25, Z12, Z13
-	VFMADD231PS Z13, Z13, Z14
-	VSUBPS      Z24, Z12, Z12
-	VMOVUPS     Z14, (DX)(SI*1)
-	VMOVUPS     Z15, Z13
-	VDIVPS      (DX)(DI*1), Z13, Z13
-	VMOVUPS     Z13, 10752(DX)
-	VSQRTPS     Z13, Z13
-	VMOVUPS     Z13, 16128(DX)
-	VMULPS      (R9), Z8, Z13
-	VMULPS      (R9)(BX*1), Z8, Z14
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z10, Z14, Z3
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z11, Z14, Z5
-	VFMADD231PS Z12, Z13, Z6
-	VFMADD231PS Z12, Z14, Z7
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop139
-	JMP         done138
-
-own136:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*1), Z14, Z0
-	VFNMADD231PS (R9), Z14, Z1
-	JMP          resume137
-
-done138:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done135
-
-else134:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1264(SP), R8
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop143:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own140
-
-resume141:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z18, Z9
-	VFMADD213PS Z15, Z10, Z9
-	VMULPS      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z17, Z8
-	VADDPS      Z12, Z8, Z8
-	VMULPS      Z11, Z8, Z8
-	VFMADD231PS (R8), Z9, Z0
-	VFMADD231PS (R8)(BX*1), Z9, Z1
-	VMOVUPS     (DI), Z10
-	VSUBPS      Z20, Z10, Z10
-	VMOVUPS     (DI)(BX*1), Z11
-	VSUBPS      Z22, Z11, Z11
-	VMOVUPS     (DI)(BX*2), Z12
-	VSUBPS      Z24, Z12, Z12
-	VMULPS      (R8), Z8, Z13
-	VMULPS      (R8)(BX*1), Z8, Z14
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z10, Z14, Z3
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z11, Z14, Z5
-	VFMADD231PS Z12, Z13, Z6
-	VFMADD231PS Z12, Z14, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop143
-	JMP         done142
-
-own140:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z0
-	VFNMADD231PS (R8), Z14, Z1
-	JMP          resume141
-
-done142:
-done135:
-	MOVQ          1272(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1248(SP)
-	SUBQ          $+1, 1256(SP)
-	JG            loop127
-
-done107:
-	JMP done9
-
-case13:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case145
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case146
-	JMP  done144
-
-case145:
+case89:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1288(SP)
+	MOVQ DX, 1384(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1296(SP)
+	MOVQ DX, 1392(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1304(SP)
+	MOVQ DX, 1400(SP)
 
-loop147:
-	MOVQ         1288(SP), DX
+loop116:
+	MOVQ         1384(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z0
 	VMOVUPS      Z0, 768(CX)
@@ -3277,128 +2473,21 @@ loop147:
 	VMOVUPS      Z0, 640(CX)
 	VBROADCASTSS (DX)(BX*2), Z0
 	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1288(SP)
+	ADDQ         $+4, 1384(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1312(SP)
-	MOVQ         1296(SP), DX
-	MOVQ         DX, 1320(SP)
+	MOVQ         DX, 1408(SP)
+	MOVQ         1392(SP), DX
+	MOVQ         DX, 1416(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1328(SP)
-	DECQ         1328(SP)
-	CMPQ         1328(SP), $+1
-	JL           done149
+	MOVQ         DX, 1424(SP)
 
-loop148:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1312(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
-	VMOVUPS 768(CX), Z16
-	VMOVUPS 704(CX), Z17
-	VMOVUPS 640(CX), Z18
-	VMOVUPS 576(CX), Z19
-	VMOVUPS 512(CX), Z20
-	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop153:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own150
-
-resume151:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z13, Z2
-	VFMADD213PS  Z11, Z4, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPS       Z16, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPS       Z18, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPS       Z20, Z6, Z6
-	VMULPS       (R8), Z4, Z7
-	VMULPS       (R8)(BX*1), Z4, Z8
-	VFMADD231PS  (R8)(BX*2), Z5, Z7
-	VFMADD231PS  (R9), Z5, Z8
-	VFMADD231PS  (R9)(BX*1), Z6, Z7
-	VFMADD231PS  (R9)(BX*2), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop153
-	JMP          done152
-
-own150:
-	VPMOVM2D K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume151
-
-done152:
-	MOVQ          1320(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1312(SP)
-	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1320(SP)
-	SUBQ          $+1, 1328(SP)
-	CMPQ          1328(SP), $+1
-	JGE           loop148
-
-done149:
+loop117:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	CMPQ         1304(SP), $+1
-	JE           else154
+	CMPQ         1424(SP), $+1
+	JG           else118
+	CMPQ         1400(SP), $+1
+	JE           else118
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z2
@@ -3414,7 +2503,7 @@ done149:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1312(SP), R9
+	MOVQ         1408(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant0<>+0(SB), Z9
@@ -3422,8 +2511,8 @@ done149:
 	VMOVUPS      256(CX), Z11
 	VMOVUPS      384(CX), Z12
 	VMOVUPS      192(CX), Z13
-	VMOVUPS      320(CX), Z14
-	VMOVUPS      128(CX), Z15
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      320(CX), Z15
 	VMOVUPS      768(CX), Z16
 	VMOVUPS      704(CX), Z17
 	VMOVUPS      640(CX), Z18
@@ -3432,13 +2521,13 @@ done149:
 	VMOVUPS      448(CX), Z21
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop159:
+loop123:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTD Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own156
+	JNE      own120
 
-resume157:
+resume121:
 	VMOVUPS      16128(DX), Z5
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
@@ -3476,18 +2565,18 @@ resume157:
 	ADDQ         $+64, R10
 	ADDQ         $+64, DX
 	SUBQ         $+1, R11
-	JG           loop159
-	JMP          done158
+	JG           loop123
+	JMP          done122
 
-own156:
+own120:
 	VPMOVM2D K1, Z7
 	VANDNPS  10752(DX), Z7, Z8
 	VMOVUPS  Z8, 10752(DX)
 	VANDNPS  16128(DX), Z7, Z8
 	VMOVUPS  Z8, 16128(DX)
-	JMP      resume157
+	JMP      resume121
 
-done158:
+done122:
 	MOVQ    1040(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -3497,482 +2586,9 @@ done158:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done155
+	JMP     done119
 
-else154:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1312(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
-	VMOVUPS 768(CX), Z16
-	VMOVUPS 704(CX), Z17
-	VMOVUPS 640(CX), Z18
-	VMOVUPS 576(CX), Z19
-	VMOVUPS 512(CX), Z20
-	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop163:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own160
-
-resume161:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z13, Z2
-	VFMADD213PS  Z11, Z4, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPS       Z16, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPS       Z18, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPS       Z20, Z6, Z6
-	VMULPS       (R8), Z4, Z7
-	VMULPS       (R8)(BX*1), Z4, Z8
-	VFMADD231PS  (R8)(BX*2), Z5, Z7
-	VFMADD231PS  (R9), Z5, Z8
-	VFMADD231PS  (R9)(BX*1), Z6, Z7
-	VFMADD231PS  (R9)(BX*2), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop163
-	JMP          done162
-
-own160:
-	VPMOVM2D K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume161
-
-done162:
-done155:
-	MOVQ          1320(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	ADDQ          $+8, 1296(SP)
-	SUBQ          $+1, 1304(SP)
-	JG            loop147
-	JMP           done144
-
-case146:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1336(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1344(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1352(SP)
-
-loop164:
-	MOVQ         1336(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSS (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSS (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1336(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1360(SP)
-	MOVQ         1344(SP), DX
-	MOVQ         DX, 1368(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1376(SP)
-	DECQ         1376(SP)
-	CMPQ         1376(SP), $+1
-	JL           done166
-
-loop165:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1360(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop170:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own167
-
-resume168:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPS       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPS       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPS       Z18, Z6, Z6
-	VMULPS       (R8), Z4, Z7
-	VMULPS       (R8)(BX*1), Z4, Z8
-	VFMADD231PS  (R8)(BX*2), Z5, Z7
-	VFMADD231PS  (R9), Z5, Z8
-	VFMADD231PS  (R9)(BX*1), Z6, Z7
-	VFMADD231PS  (R9)(BX*2), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop170
-	JMP          done169
-
-own167:
-	VPMOVM2D K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume168
-
-done169:
-	MOVQ          1368(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1360(SP)
-	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1368(SP)
-	SUBQ          $+1, 1376(SP)
-	CMPQ          1376(SP), $+1
-	JGE           loop165
-
-done166:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	CMPQ         1352(SP), $+1
-	JE           else171
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z2
-	VMOVUPS      Z2, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z2
-	VMOVUPS      Z2, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z2
-	VMOVUPS      Z2, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1360(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Z9
-	VMOVUPS      constant1<>+0(SB), Z10
-	VMOVUPS      256(CX), Z11
-	VMOVUPS      384(CX), Z12
-	VMOVUPS      128(CX), Z13
-	VMOVUPS      768(CX), Z14
-	VMOVUPS      704(CX), Z15
-	VMOVUPS      640(CX), Z16
-	VMOVUPS      576(CX), Z17
-	VMOVUPS      512(CX), Z18
-	VMOVUPS      448(CX), Z19
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop176:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own173
-
-resume174:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMOVUPS      (R8), Z4
-	VSUBPS       Z15, Z4, Z7
-	VMULPS       Z7, Z7, Z8
-	VSUBPS       Z14, Z4, Z4
-	VMOVUPS      (R8)(BX*1), Z5
-	VSUBPS       Z17, Z5, Z7
-	VFMADD231PS  Z7, Z7, Z8
-	VSUBPS       Z16, Z5, Z5
-	VMOVUPS      (R8)(BX*2), Z6
-	VSUBPS       Z19, Z6, Z7
-	VFMADD231PS  Z7, Z7, Z8
-	VSUBPS       Z18, Z6, Z6
-	VMOVUPS      Z8, (DX)(SI*1)
-	VMOVUPS      Z9, Z7
-	VDIVPS       (DX)(DI*1), Z7, Z7
-	VMOVUPS      Z7, 10752(DX)
-	VSQRTPS      Z7, Z7
-	VMOVUPS      Z7, 16128(DX)
-	VMULPS       (R9), Z4, Z7
-	VMULPS       (R9)(BX*1), Z4, Z8
-	VFMADD231PS  (R9)(BX*2), Z5, Z7
-	VFMADD231PS  (R10), Z5, Z8
-	VFMADD231PS  (R10)(BX*1), Z6, Z7
-	VFMADD231PS  (R10)(BX*2), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop176
-	JMP          done175
-
-own173:
-	VPMOVM2D K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume174
-
-done175:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done172
-
-else171:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1360(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop180:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own177
-
-resume178:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPS       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPS       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPS       Z18, Z6, Z6
-	VMULPS       (R8), Z4, Z7
-	VMULPS       (R8)(BX*1), Z4, Z8
-	VFMADD231PS  (R8)(BX*2), Z5, Z7
-	VFMADD231PS  (R9), Z5, Z8
-	VFMADD231PS  (R9)(BX*1), Z6, Z7
-	VFMADD231PS  (R9)(BX*2), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop180
-	JMP          done179
-
-own177:
-	VPMOVM2D K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume178
-
-done179:
-done172:
-	MOVQ          1368(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	ADDQ          $+8, 1344(SP)
-	SUBQ          $+1, 1352(SP)
-	JG            loop164
-
-done144:
-	JMP done9
-
-case14:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case182
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case183
-	JMP  done181
-
-case182:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1384(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1392(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1400(SP)
-
-loop184:
-	MOVQ         1384(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSS (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSS (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1384(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1408(SP)
-	MOVQ         1392(SP), DX
-	MOVQ         DX, 1416(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1424(SP)
-	DECQ         1424(SP)
-	CMPQ         1424(SP), $+1
-	JL           done186
-
-loop185:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
+else118:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -3983,77 +2599,66 @@ loop185:
 	MOVQ    1408(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant0<>+0(SB), Z9
 	VMOVUPS constant1<>+0(SB), Z10
 	VMOVUPS 256(CX), Z11
 	VMOVUPS 384(CX), Z12
 	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 320(CX), Z15
 	VMOVUPS 768(CX), Z16
 	VMOVUPS 704(CX), Z17
 	VMOVUPS 640(CX), Z18
 	VMOVUPS 576(CX), Z19
 	VMOVUPS 512(CX), Z20
 	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop190:
+loop127:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTD Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own187
+	JNE      own124
 
-resume188:
+resume125:
 	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z14, Z3
-	VFMADD213PS  Z12, Z4, Z3
-	VFMADD213PS  Z9, Z4, Z3
-	VMULPS       Z5, Z3, Z3
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
 	VFMADD213PS  Z11, Z4, Z2
 	VADDPS       Z6, Z2, Z2
 	VMULPS       Z5, Z2, Z2
-	VFMADD231PS  (R8), Z3, Z0
-	VFMADD231PS  (R8)(BX*1), Z3, Z1
 	VMOVUPS      (DI), Z4
 	VSUBPS       Z16, Z4, Z4
 	VMOVUPS      (DI)(BX*1), Z5
 	VSUBPS       Z18, Z5, Z5
 	VMOVUPS      (DI)(BX*2), Z6
 	VSUBPS       Z20, Z6, Z6
-	VMULPS       (R8)(BX*2), Z4, Z7
-	VMULPS       (R9), Z4, Z8
-	VFMADD231PS  (R9)(BX*1), Z5, Z7
-	VFMADD231PS  (R9)(BX*2), Z5, Z8
-	VFMADD231PS  (R10), Z6, Z7
-	VFMADD231PS  (R10)(BX*1), Z6, Z8
+	VMULPS       (R8), Z4, Z7
+	VMULPS       (R8)(BX*1), Z4, Z8
+	VFMADD231PS  (R8)(BX*2), Z5, Z7
+	VFMADD231PS  (R9), Z5, Z8
+	VFMADD231PS  (R9)(BX*1), Z6, Z7
+	VFMADD231PS  (R9)(BX*2), Z6, Z8
 	VFNMADD231PS Z7, Z2, Z0
 	VFNMADD231PS Z8, Z2, Z1
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
 	ADDQ         $+64, R9
-	ADDQ         $+64, R10
 	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop190
-	JMP          done189
+	SUBQ         $+1, R10
+	JG           loop127
+	JMP          done126
 
-own187:
-	VPMOVM2D     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PS  (R8)(BX*1), Z8, Z0
-	VFNMADD231PS (R8), Z8, Z1
-	JMP          resume188
+own124:
+	VPMOVM2D K1, Z7
+	VANDNPS  10752(DX), Z7, Z8
+	VMOVUPS  Z8, 10752(DX)
+	VANDNPS  16128(DX), Z7, Z8
+	VMOVUPS  Z8, 16128(DX)
+	JMP      resume125
 
-done189:
+done126:
+done119:
 	MOVQ          1416(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	VXORPS        Z2, Z2, Z2
@@ -4080,19 +2685,49 @@ done189:
 	VMOVSD        quasistaticArgs_scale+0(AX), X1
 	VFMADD213SD   (DX)(BX*1), X1, X0
 	VMOVSD        X0, (DX)(BX*1)
-	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ          DX, 1408(SP)
 	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1416(SP)
 	SUBQ          $+1, 1424(SP)
-	CMPQ          1424(SP), $+1
-	JGE           loop185
+	JG            loop117
+	ADDQ          $+8, 1392(SP)
+	SUBQ          $+1, 1400(SP)
+	JG            loop116
+	JMP           done86
 
-done186:
+case90:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1432(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1440(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1448(SP)
+
+loop128:
+	MOVQ         1432(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSS (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSS (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+4, 1432(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1456(SP)
+	MOVQ         1440(SP), DX
+	MOVQ         DX, 1464(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1472(SP)
+
+loop129:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	CMPQ         1400(SP), $+1
-	JE           else191
+	CMPQ         1472(SP), $+1
+	JG           else130
+	CMPQ         1448(SP), $+1
+	JE           else130
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z2
@@ -4108,7 +2743,7 @@ done186:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1408(SP), R9
+	MOVQ         1456(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -4118,8 +2753,8 @@ done186:
 	VMOVUPS      256(CX), Z11
 	VMOVUPS      384(CX), Z12
 	VMOVUPS      192(CX), Z13
-	VMOVUPS      320(CX), Z14
-	VMOVUPS      128(CX), Z15
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      320(CX), Z15
 	VMOVUPS      768(CX), Z16
 	VMOVUPS      704(CX), Z17
 	VMOVUPS      640(CX), Z18
@@ -4128,23 +2763,23 @@ done186:
 	VMOVUPS      448(CX), Z21
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop196:
+loop135:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTD Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own193
+	JNE      own132
 
-resume194:
+resume133:
 	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z14, Z3
-	VFMADD213PS  Z12, Z4, Z3
-	VFMADD213PS  Z9, Z4, Z3
-	VMULPS       Z5, Z3, Z3
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
 	VFMADD213PS  Z11, Z4, Z2
 	VADDPS       Z6, Z2, Z2
 	VMULPS       Z5, Z2, Z2
+	VMOVUPS      Z15, Z3
+	VFMADD213PS  Z12, Z4, Z3
+	VFMADD213PS  Z9, Z4, Z3
+	VMULPS       Z5, Z3, Z3
 	VFMADD231PS  (R9), Z3, Z0
 	VFMADD231PS  (R9)(BX*1), Z3, Z1
 	VMOVUPS      (R8), Z4
@@ -4179,10 +2814,10 @@ resume194:
 	ADDQ         $+64, R11
 	ADDQ         $+64, DX
 	SUBQ         $+1, R12
-	JG           loop196
-	JMP          done195
+	JG           loop135
+	JMP          done134
 
-own193:
+own132:
 	VPMOVM2D     K1, Z7
 	VANDNPS      10752(DX), Z7, Z8
 	VMOVUPS      Z8, 10752(DX)
@@ -4191,9 +2826,9 @@ own193:
 	VANDPS       64(CX), Z7, Z8
 	VFMADD231PS  (R9)(BX*1), Z8, Z0
 	VFNMADD231PS (R9), Z8, Z1
-	JMP          resume194
+	JMP          resume133
 
-done195:
+done134:
 	MOVQ    1040(SP), DX
 	LEAQ    4(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -4203,9 +2838,9 @@ done195:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done192
+	JMP     done131
 
-else191:
+else130:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -4213,7 +2848,7 @@ else191:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1408(SP), R8
+	MOVQ    1456(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -4223,8 +2858,8 @@ else191:
 	VMOVUPS 256(CX), Z11
 	VMOVUPS 384(CX), Z12
 	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 320(CX), Z15
 	VMOVUPS 768(CX), Z16
 	VMOVUPS 704(CX), Z17
 	VMOVUPS 640(CX), Z18
@@ -4233,23 +2868,23 @@ else191:
 	VMOVUPS 448(CX), Z21
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop200:
+loop139:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTD Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own197
+	JNE      own136
 
-resume198:
+resume137:
 	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z14, Z3
-	VFMADD213PS  Z12, Z4, Z3
-	VFMADD213PS  Z9, Z4, Z3
-	VMULPS       Z5, Z3, Z3
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
 	VFMADD213PS  Z11, Z4, Z2
 	VADDPS       Z6, Z2, Z2
 	VMULPS       Z5, Z2, Z2
+	VMOVUPS      Z15, Z3
+	VFMADD213PS  Z12, Z4, Z3
+	VFMADD213PS  Z9, Z4, Z3
+	VMULPS       Z5, Z3, Z3
 	VFMADD231PS  (R8), Z3, Z0
 	VFMADD231PS  (R8)(BX*1), Z3, Z1
 	VMOVUPS      (DI), Z4
@@ -4272,10 +2907,10 @@ resume198:
 	ADDQ         $+64, R10
 	ADDQ         $+64, DX
 	SUBQ         $+1, R11
-	JG           loop200
-	JMP          done199
+	JG           loop139
+	JMP          done138
 
-own197:
+own136:
 	VPMOVM2D     K1, Z7
 	VANDNPS      10752(DX), Z7, Z8
 	VMOVUPS      Z8, 10752(DX)
@@ -4284,149 +2919,10 @@ own197:
 	VANDPS       64(CX), Z7, Z8
 	VFMADD231PS  (R8)(BX*1), Z8, Z0
 	VFNMADD231PS (R8), Z8, Z1
-	JMP          resume198
+	JMP          resume137
 
-done199:
-done192:
-	MOVQ          1416(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	ADDQ          $+8, 1392(SP)
-	SUBQ          $+1, 1400(SP)
-	JG            loop184
-	JMP           done181
-
-case183:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1432(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1440(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1448(SP)
-
-loop201:
-	MOVQ         1432(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSS (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSS (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1432(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1456(SP)
-	MOVQ         1440(SP), DX
-	MOVQ         DX, 1464(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1472(SP)
-	DECQ         1472(SP)
-	CMPQ         1472(SP), $+1
-	JL           done203
-
-loop202:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1456(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop207:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own204
-
-resume205:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z12, Z3
-	VFMADD213PS  Z9, Z4, Z3
-	VMULPS       Z5, Z3, Z3
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VFMADD231PS  (R8), Z3, Z0
-	VFMADD231PS  (R8)(BX*1), Z3, Z1
-	VMOVUPS      (DI), Z4
-	VSUBPS       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPS       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPS       Z18, Z6, Z6
-	VMULPS       (R8)(BX*2), Z4, Z7
-	VMULPS       (R9), Z4, Z8
-	VFMADD231PS  (R9)(BX*1), Z5, Z7
-	VFMADD231PS  (R9)(BX*2), Z5, Z8
-	VFMADD231PS  (R10), Z6, Z7
-	VFMADD231PS  (R10)(BX*1), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop207
-	JMP          done206
-
-own204:
-	VPMOVM2D     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PS  (R8)(BX*1), Z8, Z0
-	VFNMADD231PS (R8), Z8, Z1
-	JMP          resume205
-
-done206:
+done138:
+done131:
 	MOVQ          1464(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	VXORPS        Z2, Z2, Z2
@@ -4458,242 +2954,13 @@ done206:
 	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1464(SP)
 	SUBQ          $+1, 1472(SP)
-	CMPQ          1472(SP), $+1
-	JGE           loop202
-
-done203:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	CMPQ         1448(SP), $+1
-	JE           else208
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z2
-	VMOVUPS      Z2, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z2
-	VMOVUPS      Z2, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z2
-	VMOVUPS      Z2, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1456(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant0<>+0(SB), Z9
-	VMOVUPS      constant1<>+0(SB), Z10
-	VMOVUPS      256(CX), Z11
-	VMOVUPS      384(CX), Z12
-	VMOVUPS      128(CX), Z13
-	VMOVUPS      768(CX), Z14
-	VMOVUPS      704(CX), Z15
-	VMOVUPS      640(CX), Z16
-	VMOVUPS      576(CX), Z17
-	VMOVUPS      512(CX), Z18
-	VMOVUPS      448(CX), Z19
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop213:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own210
-
-resume211:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z12, Z3
-	VFMADD213PS  Z9, Z4, Z3
-	VMULPS       Z5, Z3, Z3
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VFMADD231PS  (R9), Z3, Z0
-	VFMADD231PS  (R9)(BX*1), Z3, Z1
-	VMOVUPS      (R8), Z4
-	VSUBPS       Z15, Z4, Z7
-	VMULPS       Z7, Z7, Z8
-	VSUBPS       Z14, Z4, Z4
-	VMOVUPS      (R8)(BX*1), Z5
-	VSUBPS       Z17, Z5, Z7
-	VFMADD231PS  Z7, Z7, Z8
-	VSUBPS       Z16, Z5, Z5
-	VMOVUPS      (R8)(BX*2), Z6
-	VSUBPS       Z19, Z6, Z7
-	VFMADD231PS  Z7, Z7, Z8
-	VSUBPS       Z18, Z6, Z6
-	VMOVUPS      Z8, (DX)(SI*1)
-	VMOVUPS      Z9, Z7
-	VDIVPS       (DX)(DI*1), Z7, Z7
-	VMOVUPS      Z7, 10752(DX)
-	VSQRTPS      Z7, Z7
-	VMOVUPS      Z7, 16128(DX)
-	VMULPS       (R9)(BX*2), Z4, Z7
-	VMULPS       (R10), Z4, Z8
-	VFMADD231PS  (R10)(BX*1), Z5, Z7
-	VFMADD231PS  (R10)(BX*2), Z5, Z8
-	VFMADD231PS  (R11), Z6, Z7
-	VFMADD231PS  (R11)(BX*1), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	ADDQ         $+64, DX
-	SUBQ         $+1, R12
-	JG           loop213
-	JMP          done212
-
-own210:
-	VPMOVM2D     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PS  (R9)(BX*1), Z8, Z0
-	VFNMADD231PS (R9), Z8, Z1
-	JMP          resume211
-
-done212:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done209
-
-else208:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1456(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant0<>+0(SB), Z9
-	VMOVUPS constant1<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop217:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTD Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own214
-
-resume215:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z12, Z3
-	VFMADD213PS  Z9, Z4, Z3
-	VMULPS       Z5, Z3, Z3
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VFMADD231PS  (R8), Z3, Z0
-	VFMADD231PS  (R8)(BX*1), Z3, Z1
-	VMOVUPS      (DI), Z4
-	VSUBPS       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPS       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPS       Z18, Z6, Z6
-	VMULPS       (R8)(BX*2), Z4, Z7
-	VMULPS       (R9), Z4, Z8
-	VFMADD231PS  (R9)(BX*1), Z5, Z7
-	VFMADD231PS  (R9)(BX*2), Z5, Z8
-	VFMADD231PS  (R10), Z6, Z7
-	VFMADD231PS  (R10)(BX*1), Z6, Z8
-	VFNMADD231PS Z7, Z2, Z0
-	VFNMADD231PS Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop217
-	JMP          done216
-
-own214:
-	VPMOVM2D     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PS  (R8)(BX*1), Z8, Z0
-	VFNMADD231PS (R8), Z8, Z1
-	JMP          resume215
-
-done216:
-done209:
-	MOVQ          1464(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPS     Z1, Z0, Z4
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z4
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z4, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z4
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z4, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
+	JG            loop129
 	ADDQ          $+8, 1440(SP)
 	SUBQ          $+1, 1448(SP)
-	JG            loop201
+	JG            loop128
+	JMP           done86
 
-done181:
-	JMP done9
-
-case15:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case219
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case220
-	JMP  done218
-
-case219:
+case91:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 1480(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -4701,7 +2968,7 @@ case219:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 1496(SP)
 
-loop221:
+loop140:
 	MOVQ         1480(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSS (DX), Z0
@@ -4717,19 +2984,150 @@ loop221:
 	MOVQ         DX, 1512(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1520(SP)
-	DECQ         1520(SP)
-	CMPQ         1520(SP), $+1
-	JL           done223
 
-loop222:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+loop141:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1520(SP), $+1
+	JG           else142
+	CMPQ         1496(SP), $+1
+	JE           else142
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSS (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSS (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSS (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1504(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant0<>+0(SB), Z15
+	VMOVUPS      constant1<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      320(CX), Z21
+	VMOVUPS      768(CX), Z22
+	VMOVUPS      704(CX), Z23
+	VMOVUPS      640(CX), Z24
+	VMOVUPS      576(CX), Z25
+	VMOVUPS      512(CX), Z26
+	VMOVUPS      448(CX), Z27
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop147:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTD Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own144
+
+resume145:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z19, Z8
+	VFMADD213PS  Z17, Z10, Z8
+	VADDPS       Z12, Z8, Z8
+	VMULPS       Z11, Z8, Z8
+	VMOVUPS      Z21, Z9
+	VFMADD213PS  Z18, Z10, Z9
+	VFMADD213PS  Z15, Z10, Z9
+	VMULPS       Z11, Z9, Z9
+	VFNMADD132PS Z20, Z8, Z9
+	VMULPS       Z12, Z9, Z9
+	VMOVUPS      (R8), Z10
+	VSUBPS       Z23, Z10, Z13
+	VMULPS       Z13, Z13, Z14
+	VSUBPS       Z22, Z10, Z10
+	VMOVUPS      (R8)(BX*1), Z11
+	VSUBPS       Z25, Z11, Z13
+	VFMADD231PS  Z13, Z13, Z14
+	VSUBPS       Z24, Z11, Z11
+	VMOVUPS      (R8)(BX*2), Z12
+	VSUBPS       Z27, Z12, Z13
+	VFMADD231PS  Z13, Z13, Z14
+	VSUBPS       Z26, Z12, Z12
+	VMOVUPS      Z14, (DX)(SI*1)
+	VMOVUPS      Z15, Z13
+	VDIVPS       (DX)(DI*1), Z13, Z13
+	VMOVUPS      Z13, 10752(DX)
+	VSQRTPS      Z13, Z13
+	VMOVUPS      Z13, 16128(DX)
+	VMULPS       (R9), Z10, Z13
+	VMULPS       (R9)(BX*1), Z10, Z14
+	VFMADD231PS  (R9)(BX*2), Z11, Z13
+	VFMADD231PS  (R10), Z11, Z14
+	VFMADD231PS  (R10)(BX*1), Z12, Z13
+	VFMADD231PS  (R10)(BX*2), Z12, Z14
+	VFMADD231PS  (R9), Z8, Z2
+	VFMADD231PS  (R9)(BX*1), Z8, Z3
+	VFMADD231PS  (R9)(BX*2), Z8, Z4
+	VFMADD231PS  (R10), Z8, Z5
+	VFMADD231PS  (R10)(BX*1), Z8, Z6
+	VFMADD231PS  (R10)(BX*2), Z8, Z7
+	VFNMADD231PS Z13, Z8, Z0
+	VMULPS       Z9, Z13, Z13
+	VFNMADD231PS Z14, Z8, Z1
+	VMULPS       Z9, Z14, Z14
+	VFNMADD231PS Z10, Z13, Z2
+	VFNMADD231PS Z10, Z14, Z3
+	VFNMADD231PS Z11, Z13, Z4
+	VFNMADD231PS Z11, Z14, Z5
+	VFNMADD231PS Z12, Z13, Z6
+	VFNMADD231PS Z12, Z14, Z7
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop147
+	JMP          done146
+
+own144:
+	VPMOVM2D     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R9)(BX*1), Z14, Z2
+	VFNMADD231PS (R9), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R10), Z14, Z4
+	VFNMADD231PS (R9)(BX*2), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PS  (R10)(BX*2), Z14, Z6
+	VFNMADD231PS (R10)(BX*1), Z14, Z7
+	JMP          resume145
+
+done146:
+	MOVQ    1040(SP), DX
+	LEAQ    4(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done143
+
+else142:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -4745,8 +3143,8 @@ loop222:
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 320(CX), Z21
 	VMOVUPS 768(CX), Z22
 	VMOVUPS 704(CX), Z23
 	VMOVUPS 640(CX), Z24
@@ -4755,24 +3153,24 @@ loop222:
 	VMOVUPS 448(CX), Z27
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop227:
+loop151:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTD Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own224
+	JNE      own148
 
-resume225:
+resume149:
 	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PS  Z18, Z10, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
 	VMOVUPS      10752(DX), Z12
 	VMOVUPS      Z19, Z8
 	VFMADD213PS  Z17, Z10, Z8
 	VADDPS       Z12, Z8, Z8
 	VMULPS       Z11, Z8, Z8
-	VFNMADD132PS Z21, Z8, Z9
+	VMOVUPS      Z21, Z9
+	VFMADD213PS  Z18, Z10, Z9
+	VFMADD213PS  Z15, Z10, Z9
+	VMULPS       Z11, Z9, Z9
+	VFNMADD132PS Z20, Z8, Z9
 	VMULPS       Z12, Z9, Z9
 	VMOVUPS      (DI), Z10
 	VSUBPS       Z22, Z10, Z10
@@ -4807,10 +3205,10 @@ resume225:
 	ADDQ         $+64, R9
 	ADDQ         $+64, DX
 	SUBQ         $+1, R10
-	JG           loop227
-	JMP          done226
+	JG           loop151
+	JMP          done150
 
-own224:
+own148:
 	VPMOVM2D     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -4825,9 +3223,10 @@ own224:
 	VANDPS       (CX), Z13, Z14
 	VFMADD231PS  (R9)(BX*2), Z14, Z6
 	VFNMADD231PS (R9)(BX*1), Z14, Z7
-	JMP          resume225
+	JMP          resume149
 
-done226:
+done150:
+done143:
 	MOVQ          1512(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
@@ -4897,817 +3296,13 @@ done226:
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1512(SP)
 	SUBQ          $+1, 1520(SP)
-	CMPQ          1520(SP), $+1
-	JGE           loop222
-
-done223:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1496(SP), $+1
-	JE           else228
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1504(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Z15
-	VMOVUPS      constant1<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
-	VMOVUPS      768(CX), Z22
-	VMOVUPS      704(CX), Z23
-	VMOVUPS      640(CX), Z24
-	VMOVUPS      576(CX), Z25
-	VMOVUPS      512(CX), Z26
-	VMOVUPS      448(CX), Z27
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop233:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own230
-
-resume231:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PS  Z18, Z10, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z19, Z8
-	VFMADD213PS  Z17, Z10, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VFNMADD132PS Z21, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (R8), Z10
-	VSUBPS       Z23, Z10, Z13
-	VMULPS       Z13, Z13, Z14
-	VSUBPS       Z22, Z10, Z10
-	VMOVUPS      (R8)(BX*1), Z11
-	VSUBPS       Z25, Z11, Z13
-	VFMADD231PS  Z13, Z13, Z14
-	VSUBPS       Z24, Z11, Z11
-	VMOVUPS      (R8)(BX*2), Z12
-	VSUBPS       Z27, Z12, Z13
-	VFMADD231PS  Z13, Z13, Z14
-	VSUBPS       Z26, Z12, Z12
-	VMOVUPS      Z14, (DX)(SI*1)
-	VMOVUPS      Z15, Z13
-	VDIVPS       (DX)(DI*1), Z13, Z13
-	VMOVUPS      Z13, 10752(DX)
-	VSQRTPS      Z13, Z13
-	VMOVUPS      Z13, 16128(DX)
-	VMULPS       (R9), Z10, Z13
-	VMULPS       (R9)(BX*1), Z10, Z14
-	VFMADD231PS  (R9)(BX*2), Z11, Z13
-	VFMADD231PS  (R10), Z11, Z14
-	VFMADD231PS  (R10)(BX*1), Z12, Z13
-	VFMADD231PS  (R10)(BX*2), Z12, Z14
-	VFMADD231PS  (R9), Z8, Z2
-	VFMADD231PS  (R9)(BX*1), Z8, Z3
-	VFMADD231PS  (R9)(BX*2), Z8, Z4
-	VFMADD231PS  (R10), Z8, Z5
-	VFMADD231PS  (R10)(BX*1), Z8, Z6
-	VFMADD231PS  (R10)(BX*2), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFNMADD231PS Z10, Z13, Z2
-	VFNMADD231PS Z10, Z14, Z3
-	VFNMADD231PS Z11, Z13, Z4
-	VFNMADD231PS Z11, Z14, Z5
-	VFNMADD231PS Z12, Z13, Z6
-	VFNMADD231PS Z12, Z14, Z7
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop233
-	JMP          done232
-
-own230:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*1), Z14, Z2
-	VFNMADD231PS (R9), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10), Z14, Z4
-	VFNMADD231PS (R9)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*2), Z14, Z6
-	VFNMADD231PS (R10)(BX*1), Z14, Z7
-	JMP          resume231
-
-done232:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done229
-
-else228:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1504(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop237:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own234
-
-resume235:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PS  Z18, Z10, Z9
-	VFMADD213PS  Z15, Z10, Z9
-	VMULPS       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z19, Z8
-	VFMADD213PS  Z17, Z10, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VFNMADD132PS Z21, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z22, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPS       Z24, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPS       Z26, Z12, Z12
-	VMULPS       (R8), Z10, Z13
-	VMULPS       (R8)(BX*1), Z10, Z14
-	VFMADD231PS  (R8)(BX*2), Z11, Z13
-	VFMADD231PS  (R9), Z11, Z14
-	VFMADD231PS  (R9)(BX*1), Z12, Z13
-	VFMADD231PS  (R9)(BX*2), Z12, Z14
-	VFMADD231PS  (R8), Z8, Z2
-	VFMADD231PS  (R8)(BX*1), Z8, Z3
-	VFMADD231PS  (R8)(BX*2), Z8, Z4
-	VFMADD231PS  (R9), Z8, Z5
-	VFMADD231PS  (R9)(BX*1), Z8, Z6
-	VFMADD231PS  (R9)(BX*2), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFNMADD231PS Z10, Z13, Z2
-	VFNMADD231PS Z10, Z14, Z3
-	VFNMADD231PS Z11, Z13, Z4
-	VFNMADD231PS Z11, Z14, Z5
-	VFNMADD231PS Z12, Z13, Z6
-	VFNMADD231PS Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop237
-	JMP          done236
-
-own234:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z2
-	VFNMADD231PS (R8), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z4
-	VFNMADD231PS (R8)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z6
-	VFNMADD231PS (R9)(BX*1), Z14, Z7
-	JMP          resume235
-
-done236:
-done229:
-	MOVQ          1512(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
+	JG            loop141
 	ADDQ          $+8, 1488(SP)
 	SUBQ          $+1, 1496(SP)
-	JG            loop221
-	JMP           done218
+	JG            loop140
 
-case220:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1528(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1536(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1544(SP)
-
-loop238:
-	MOVQ         1528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSS (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSS (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+4, 1528(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1552(SP)
-	MOVQ         1536(SP), DX
-	MOVQ         DX, 1560(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1568(SP)
-	DECQ         1568(SP)
-	CMPQ         1568(SP), $+1
-	JL           done240
-
-loop239:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1552(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop244:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own241
-
-resume242:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VMOVUPS      Z11, Z9
-	VFNMADD132PS Z19, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPS       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPS       Z24, Z12, Z12
-	VMULPS       (R8), Z10, Z13
-	VMULPS       (R8)(BX*1), Z10, Z14
-	VFMADD231PS  (R8)(BX*2), Z11, Z13
-	VFMADD231PS  (R9), Z11, Z14
-	VFMADD231PS  (R9)(BX*1), Z12, Z13
-	VFMADD231PS  (R9)(BX*2), Z12, Z14
-	VFMADD231PS  (R8), Z8, Z2
-	VFMADD231PS  (R8)(BX*1), Z8, Z3
-	VFMADD231PS  (R8)(BX*2), Z8, Z4
-	VFMADD231PS  (R9), Z8, Z5
-	VFMADD231PS  (R9)(BX*1), Z8, Z6
-	VFMADD231PS  (R9)(BX*2), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFNMADD231PS Z10, Z13, Z2
-	VFNMADD231PS Z10, Z14, Z3
-	VFNMADD231PS Z11, Z13, Z4
-	VFNMADD231PS Z11, Z14, Z5
-	VFNMADD231PS Z12, Z13, Z6
-	VFNMADD231PS Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop244
-	JMP          done243
-
-own241:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z2
-	VFNMADD231PS (R8), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z4
-	VFNMADD231PS (R8)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z6
-	VFNMADD231PS (R9)(BX*1), Z14, Z7
-	JMP          resume242
-
-done243:
-	MOVQ          1560(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1552(SP)
-	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1560(SP)
-	SUBQ          $+1, 1568(SP)
-	CMPQ          1568(SP), $+1
-	JGE           loop239
-
-done240:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1544(SP), $+1
-	JE           else245
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSS (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSS (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSS (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1552(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant0<>+0(SB), Z15
-	VMOVUPS      constant1<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop250:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own247
-
-resume248:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VMOVUPS      Z11, Z9
-	VFNMADD132PS Z19, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (R8), Z10
-	VSUBPS       Z21, Z10, Z13
-	VMULPS       Z13, Z13, Z14
-	VSUBPS       Z20, Z10, Z10
-	VMOVUPS      (R8)(BX*1), Z11
-	VSUBPS       Z23, Z11, Z13
-	VFMADD231PS  Z13, Z13, Z14
-	VSUBPS       Z22, Z11, Z11
-	VMOVUPS      (R8)(BX*2), Z12
-	VSUBPS       Z25, Z12, Z13
-	VFMADD231PS  Z13, Z13, Z14
-	VSUBPS       Z24, Z12, Z12
-	VMOVUPS      Z14, (DX)(SI*1)
-	VMOVUPS      Z15, Z13
-	VDIVPS       (DX)(DI*1), Z13, Z13
-	VMOVUPS      Z13, 10752(DX)
-	VSQRTPS      Z13, Z13
-	VMOVUPS      Z13, 16128(DX)
-	VMULPS       (R9), Z10, Z13
-	VMULPS       (R9)(BX*1), Z10, Z14
-	VFMADD231PS  (R9)(BX*2), Z11, Z13
-	VFMADD231PS  (R10), Z11, Z14
-	VFMADD231PS  (R10)(BX*1), Z12, Z13
-	VFMADD231PS  (R10)(BX*2), Z12, Z14
-	VFMADD231PS  (R9), Z8, Z2
-	VFMADD231PS  (R9)(BX*1), Z8, Z3
-	VFMADD231PS  (R9)(BX*2), Z8, Z4
-	VFMADD231PS  (R10), Z8, Z5
-	VFMADD231PS  (R10)(BX*1), Z8, Z6
-	VFMADD231PS  (R10)(BX*2), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFNMADD231PS Z10, Z13, Z2
-	VFNMADD231PS Z10, Z14, Z3
-	VFNMADD231PS Z11, Z13, Z4
-	VFNMADD231PS Z11, Z14, Z5
-	VFNMADD231PS Z12, Z13, Z6
-	VFNMADD231PS Z12, Z14, Z7
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop250
-	JMP          done249
-
-own247:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*1), Z14, Z2
-	VFNMADD231PS (R9), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10), Z14, Z4
-	VFNMADD231PS (R9)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R10)(BX*2), Z14, Z6
-	VFNMADD231PS (R10)(BX*1), Z14, Z7
-	JMP          resume248
-
-done249:
-	MOVQ    1040(SP), DX
-	LEAQ    4(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done246
-
-else245:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1552(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant0<>+0(SB), Z15
-	VMOVUPS constant1<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop254:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTD Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own251
-
-resume252:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPS       Z12, Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VMOVUPS      Z11, Z9
-	VFNMADD132PS Z19, Z8, Z9
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPS       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPS       Z24, Z12, Z12
-	VMULPS       (R8), Z10, Z13
-	VMULPS       (R8)(BX*1), Z10, Z14
-	VFMADD231PS  (R8)(BX*2), Z11, Z13
-	VFMADD231PS  (R9), Z11, Z14
-	VFMADD231PS  (R9)(BX*1), Z12, Z13
-	VFMADD231PS  (R9)(BX*2), Z12, Z14
-	VFMADD231PS  (R8), Z8, Z2
-	VFMADD231PS  (R8)(BX*1), Z8, Z3
-	VFMADD231PS  (R8)(BX*2), Z8, Z4
-	VFMADD231PS  (R9), Z8, Z5
-	VFMADD231PS  (R9)(BX*1), Z8, Z6
-	VFMADD231PS  (R9)(BX*2), Z8, Z7
-	VFNMADD231PS Z13, Z8, Z0
-	VMULPS       Z9, Z13, Z13
-	VFNMADD231PS Z14, Z8, Z1
-	VMULPS       Z9, Z14, Z14
-	VFNMADD231PS Z10, Z13, Z2
-	VFNMADD231PS Z10, Z14, Z3
-	VFNMADD231PS Z11, Z13, Z4
-	VFNMADD231PS Z11, Z14, Z5
-	VFNMADD231PS Z12, Z13, Z6
-	VFNMADD231PS Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop254
-	JMP          done253
-
-own251:
-	VPMOVM2D     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R8)(BX*1), Z14, Z2
-	VFNMADD231PS (R8), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9), Z14, Z4
-	VFNMADD231PS (R8)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PS  (R9)(BX*2), Z14, Z6
-	VFNMADD231PS (R9)(BX*1), Z14, Z7
-	JMP          resume252
-
-done253:
-done246:
-	MOVQ          1560(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPS     Z1, Z0, Z8
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z8
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z8, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z8
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z8, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VCVTPS2PD     X0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPS     Z5, Z4, Z8
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z8
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z8, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z8
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z8, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPS        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X5
-	VADDPS        X5, X4, X4
-	VCVTPS2PD     X4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1536(SP)
-	SUBQ          $+1, 1544(SP)
-	JG            loop238
-
-done218:
-done9:
+done86:
+done1:
 	VZEROUPPER
 	RET
 
@@ -5749,7 +3344,7 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $64
 
 // func singularSums64Wide(args *quasistaticArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·singularSums64Wide(SB), $1576-8
+TEXT ·singularSums64Wide(SB), $1528-8
 	MOVQ         args+0(FP), AX
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
@@ -5774,6 +3369,13 @@ TEXT ·singularSums64Wide(SB), $1576-8
 	MOVQ         DX, 1032(SP)
 	MOVQ         quasistaticArgs_targets+0(AX), DX
 	MOVQ         DX, 1040(SP)
+	CMPQ         quasistaticArgs_degree+0(AX), $+2
+	JE           case2
+	CMPQ         quasistaticArgs_degree+0(AX), $+4
+	JE           case3
+	JMP          done1
+
+case2:
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z0
@@ -5791,30 +3393,36 @@ TEXT ·singularSums64Wide(SB), $1576-8
 	MOVQ         quasistaticArgs_sources+0(AX), DI
 	VMOVUPS      constant2<>+0(SB), Z7
 	VMOVUPS      constant3<>+0(SB), Z8
-	VMOVUPS      128(CX), Z9
-	VMOVUPS      768(CX), Z10
-	VMOVUPS      704(CX), Z11
-	VMOVUPS      640(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VMOVUPS      512(CX), Z14
-	VMOVUPS      448(CX), Z15
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      768(CX), Z13
+	VMOVUPS      704(CX), Z14
+	VMOVUPS      640(CX), Z15
+	VMOVUPS      576(CX), Z16
+	VMOVUPS      512(CX), Z17
+	VMOVUPS      448(CX), Z18
 	MOVQ         quasistaticArgs_vectors+0(AX), R8
 
-loop4:
+loop7:
 	VMOVUPS      (DI), Z2
-	VSUBPD       Z11, Z2, Z5
+	VSUBPD       Z14, Z2, Z5
 	VMULPD       Z5, Z5, Z6
+	VSUBPD       Z13, Z2, Z2
 	VMOVUPS      (DI)(BX*1), Z3
-	VSUBPD       Z13, Z3, Z5
+	VSUBPD       Z16, Z3, Z5
 	VFMADD231PD  Z5, Z5, Z6
+	VSUBPD       Z15, Z3, Z3
 	VMOVUPS      (DI)(BX*2), Z4
-	VSUBPD       Z15, Z4, Z5
+	VSUBPD       Z18, Z4, Z5
 	VFMADD231PD  Z5, Z5, Z6
+	VSUBPD       Z17, Z4, Z4
 	VMOVUPS      Z6, (DX)(SI*1)
 	ADDQ         $+64, DI
 	ADDQ         $+64, DX
 	SUBQ         $+1, R8
-	JG           loop4
+	JG           loop7
 	MOVQ         1040(SP), DX
 	LEAQ         8(DX), DX
 	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
@@ -5841,35 +3449,41 @@ loop4:
 	MOVQ         quasistaticArgs_sources+0(AX), R8
 	VMOVUPS      constant2<>+0(SB), Z7
 	VMOVUPS      constant3<>+0(SB), Z8
-	VMOVUPS      128(CX), Z9
-	VMOVUPS      768(CX), Z10
-	VMOVUPS      704(CX), Z11
-	VMOVUPS      640(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VMOVUPS      512(CX), Z14
-	VMOVUPS      448(CX), Z15
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      768(CX), Z13
+	VMOVUPS      704(CX), Z14
+	VMOVUPS      640(CX), Z15
+	VMOVUPS      576(CX), Z16
+	VMOVUPS      512(CX), Z17
+	VMOVUPS      448(CX), Z18
 	MOVQ         quasistaticArgs_vectors+0(AX), R9
 
-loop8:
+loop11:
 	VMOVUPS     (R8), Z2
-	VSUBPD      Z11, Z2, Z5
+	VSUBPD      Z14, Z2, Z5
 	VMULPD      Z5, Z5, Z6
+	VSUBPD      Z13, Z2, Z2
 	VMOVUPS     (R8)(BX*1), Z3
-	VSUBPD      Z13, Z3, Z5
+	VSUBPD      Z16, Z3, Z5
 	VFMADD231PD Z5, Z5, Z6
+	VSUBPD      Z15, Z3, Z3
 	VMOVUPS     (R8)(BX*2), Z4
-	VSUBPD      Z15, Z4, Z5
+	VSUBPD      Z18, Z4, Z5
 	VFMADD231PD Z5, Z5, Z6
+	VSUBPD      Z17, Z4, Z4
 	VMOVUPS     Z6, (DX)(SI*1)
 	VMOVUPS     Z7, Z5
 	VDIVPD      (DX)(DI*1), Z5, Z5
 	VMOVUPS     Z5, 10752(DX)
-	VSQRTPD     Z5, Z5
+	VSQRTPD     (DX)(DI*1), Z5
 	VMOVUPS     Z5, 16128(DX)
 	ADDQ        $+64, R8
 	ADDQ        $+64, DX
 	SUBQ        $+1, R9
-	JG          loop8
+	JG          loop11
 	MOVQ        1040(SP), DX
 	LEAQ        8(DX), DX
 	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
@@ -5879,26 +3493,19 @@ loop8:
 	MOVQ        1032(SP), BX
 	MOVQ        DX, 1032(SP)
 	MOVQ        BX, 1024(SP)
-	CMPQ        quasistaticArgs_form+0(AX), $+1
-	JE          case10
 	CMPQ        quasistaticArgs_form+0(AX), $+7
-	JE          case11
-	CMPQ        quasistaticArgs_form+0(AX), $+5
-	JE          case12
-	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case13
-	CMPQ        quasistaticArgs_form+0(AX), $+3
+	CMPQ        quasistaticArgs_form+0(AX), $+5
 	JE          case14
-	CMPQ        quasistaticArgs_form+0(AX), $+6
+	CMPQ        quasistaticArgs_form+0(AX), $+2
 	JE          case15
-	JMP         done9
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case16
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case17
+	JMP         done12
 
-case10:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case17
-	JMP  done16
-
-case17:
+case13:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 1048(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -5922,19 +3529,165 @@ loop18:
 	MOVQ         DX, 1080(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1088(SP)
-	DECQ         1088(SP)
-	CMPQ         1088(SP), $+1
-	JL           done20
 
 loop19:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1088(SP), $+1
+	JG           else20
+	CMPQ         1064(SP), $+1
+	JE           else20
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1072(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Z15
+	VMOVUPS      constant3<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      768(CX), Z21
+	VMOVUPS      704(CX), Z22
+	VMOVUPS      640(CX), Z23
+	VMOVUPS      576(CX), Z24
+	VMOVUPS      512(CX), Z25
+	VMOVUPS      448(CX), Z26
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop25:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTQ Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own22
+
+resume23:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
+	VADDPD       Z18, Z12, Z9
+	VMULPD       Z11, Z9, Z9
+	VFMADD231PD  Z19, Z10, Z12
+	VADDPD       Z17, Z12, Z8
+	VMULPD       Z9, Z8, Z8
+	VADDPD       Z9, Z9, Z11
+	VADDPD       Z11, Z9, Z9
+	VFMADD231PD  (R9), Z9, Z0
+	VFMADD231PD  (R9)(BX*1), Z9, Z1
+	VMULPD       constant4<>+0(SB), Z10, Z10
+	VMULPD       Z8, Z10, Z10
+	VMOVUPS      Z10, 832(CX)
+	VSUBPD       Z20, Z12, Z9
+	VMOVUPS      (R8), Z10
+	VSUBPD       Z22, Z10, Z13
+	VMULPD       Z13, Z13, Z14
+	VSUBPD       Z21, Z10, Z10
+	VMOVUPS      (R8)(BX*1), Z11
+	VSUBPD       Z24, Z11, Z13
+	VFMADD231PD  Z13, Z13, Z14
+	VSUBPD       Z23, Z11, Z11
+	VMOVUPS      (R8)(BX*2), Z12
+	VSUBPD       Z26, Z12, Z13
+	VFMADD231PD  Z13, Z13, Z14
+	VSUBPD       Z25, Z12, Z12
+	VMOVUPS      Z14, (DX)(SI*1)
+	VMOVUPS      Z15, Z13
+	VDIVPD       (DX)(DI*1), Z13, Z13
+	VMOVUPS      Z13, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Z13
+	VMOVUPS      Z13, 16128(DX)
+	VMULPD       (R9)(BX*2), Z10, Z13
+	VMULPD       (R10), Z10, Z14
+	VFMADD231PD  (R10)(BX*1), Z11, Z13
+	VFMADD231PD  (R10)(BX*2), Z11, Z14
+	VFMADD231PD  (R11), Z12, Z13
+	VFMADD231PD  (R11)(BX*1), Z12, Z14
+	VFMADD231PD  (R9)(BX*2), Z8, Z2
+	VFMADD231PD  (R10), Z8, Z3
+	VFMADD231PD  (R10)(BX*1), Z8, Z4
+	VFMADD231PD  (R10)(BX*2), Z8, Z5
+	VFMADD231PD  (R11), Z8, Z6
+	VFMADD231PD  (R11)(BX*1), Z8, Z7
+	VFNMADD231PD Z13, Z8, Z0
+	VFNMADD213PD (R9), Z9, Z13
+	VFNMADD231PD Z14, Z8, Z1
+	VFNMADD213PD (R9)(BX*1), Z9, Z14
+	VMULPD       896(CX), Z10, Z10
+	VMULPD       896(CX), Z11, Z11
+	VMULPD       896(CX), Z12, Z12
+	VMOVUPS      832(CX), Z8
+	VMULPD       Z8, Z13, Z13
+	VMULPD       Z8, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z2
+	VFMADD231PD  Z10, Z14, Z3
+	VFMADD231PD  Z11, Z13, Z4
+	VFMADD231PD  Z11, Z14, Z5
+	VFMADD231PD  Z12, Z13, Z6
+	VFMADD231PD  Z12, Z14, Z7
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, R11
+	ADDQ         $+64, DX
+	SUBQ         $+1, R12
+	JG           loop25
+	JMP          done24
+
+own22:
+	VPMOVM2Q     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       64(CX), Z13, Z14
+	VFMADD231PD  (R9)(BX*1), Z14, Z0
+	VFNMADD231PD (R9), Z14, Z1
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R10), Z14, Z2
+	VFNMADD231PD (R9)(BX*2), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R10)(BX*2), Z14, Z4
+	VFNMADD231PD (R10)(BX*1), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R11)(BX*1), Z14, Z6
+	VFNMADD231PD (R11), Z14, Z7
+	JMP          resume23
+
+done24:
+	MOVQ    1040(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done21
+
+else20:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -5952,46 +3705,82 @@ loop19:
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 768(CX), Z21
+	VMOVUPS 704(CX), Z22
+	VMOVUPS 640(CX), Z23
+	VMOVUPS 576(CX), Z24
+	VMOVUPS 512(CX), Z25
+	VMOVUPS 448(CX), Z26
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop24:
+loop29:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own21
+	JNE      own26
 
-resume22:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PD Z18, Z10, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VFMADD231PD (R8), Z9, Z0
-	VFMADD231PD (R8)(BX*1), Z9, Z1
-	VFMADD231PD (R8)(BX*2), Z9, Z2
-	VFMADD231PD (R9), Z9, Z3
-	VFMADD231PD (R9)(BX*1), Z9, Z4
-	VFMADD231PD (R9)(BX*2), Z9, Z5
-	VFMADD231PD (R10), Z9, Z6
-	VFMADD231PD (R10)(BX*1), Z9, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop24
-	JMP         done23
+resume27:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
+	VADDPD       Z18, Z12, Z9
+	VMULPD       Z11, Z9, Z9
+	VFMADD231PD  Z19, Z10, Z12
+	VADDPD       Z17, Z12, Z8
+	VMULPD       Z9, Z8, Z8
+	VADDPD       Z9, Z9, Z11
+	VADDPD       Z11, Z9, Z9
+	VFMADD231PD  (R8), Z9, Z0
+	VFMADD231PD  (R8)(BX*1), Z9, Z1
+	VMULPD       constant4<>+0(SB), Z10, Z10
+	VMULPD       Z8, Z10, Z10
+	VMOVUPS      Z10, 832(CX)
+	VSUBPD       Z20, Z12, Z9
+	VMOVUPS      (DI), Z10
+	VSUBPD       Z21, Z10, Z10
+	VMOVUPS      (DI)(BX*1), Z11
+	VSUBPD       Z23, Z11, Z11
+	VMOVUPS      (DI)(BX*2), Z12
+	VSUBPD       Z25, Z12, Z12
+	VMULPD       (R8)(BX*2), Z10, Z13
+	VMULPD       (R9), Z10, Z14
+	VFMADD231PD  (R9)(BX*1), Z11, Z13
+	VFMADD231PD  (R9)(BX*2), Z11, Z14
+	VFMADD231PD  (R10), Z12, Z13
+	VFMADD231PD  (R10)(BX*1), Z12, Z14
+	VFMADD231PD  (R8)(BX*2), Z8, Z2
+	VFMADD231PD  (R9), Z8, Z3
+	VFMADD231PD  (R9)(BX*1), Z8, Z4
+	VFMADD231PD  (R9)(BX*2), Z8, Z5
+	VFMADD231PD  (R10), Z8, Z6
+	VFMADD231PD  (R10)(BX*1), Z8, Z7
+	VFNMADD231PD Z13, Z8, Z0
+	VFNMADD213PD (R8), Z9, Z13
+	VFNMADD231PD Z14, Z8, Z1
+	VFNMADD213PD (R8)(BX*1), Z9, Z14
+	VMULPD       896(CX), Z10, Z10
+	VMULPD       896(CX), Z11, Z11
+	VMULPD       896(CX), Z12, Z12
+	VMOVUPS      832(CX), Z8
+	VMULPD       Z8, Z13, Z13
+	VMULPD       Z8, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z2
+	VFMADD231PD  Z10, Z14, Z3
+	VFMADD231PD  Z11, Z13, Z4
+	VFMADD231PD  Z11, Z14, Z5
+	VFMADD231PD  Z12, Z13, Z6
+	VFMADD231PD  Z12, Z14, Z7
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop29
+	JMP          done28
 
-own21:
+own26:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -6000,18 +3789,19 @@ own21:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PD  (R8)(BX*1), Z14, Z0
 	VFNMADD231PD (R8), Z14, Z1
-	VANDPS       64(CX), Z13, Z14
+	VANDPS       (CX), Z13, Z14
 	VFMADD231PD  (R9), Z14, Z2
 	VFNMADD231PD (R8)(BX*2), Z14, Z3
-	VANDPS       64(CX), Z13, Z14
+	VANDPS       (CX), Z13, Z14
 	VFMADD231PD  (R9)(BX*2), Z14, Z4
 	VFNMADD231PD (R9)(BX*1), Z14, Z5
-	VANDPS       64(CX), Z13, Z14
+	VANDPS       (CX), Z13, Z14
 	VFMADD231PD  (R10)(BX*1), Z14, Z6
 	VFNMADD231PD (R10), Z14, Z7
-	JMP          resume22
+	JMP          resume27
 
-done23:
+done28:
+done21:
 	MOVQ          1080(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
@@ -6077,919 +3867,13 @@ done23:
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1080(SP)
 	SUBQ          $+1, 1088(SP)
-	CMPQ          1088(SP), $+1
-	JGE           loop19
+	JG            loop19
+	ADDQ          $+8, 1056(SP)
+	SUBQ          $+1, 1064(SP)
+	JG            loop18
+	JMP           done12
 
-done20:
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+4
-	JE   case26
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+3
-	JE   case27
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+2
-	JE   case28
-	CMPQ quasistaticArgs_lastColumns+0(AX), $+1
-	JE   case29
-	JMP  done25
-
-case26:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1064(SP), $+1
-	JE           else30
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Z15
-	VMOVUPS      constant3<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
-	VMOVUPS      768(CX), Z22
-	VMOVUPS      704(CX), Z23
-	VMOVUPS      640(CX), Z24
-	VMOVUPS      576(CX), Z25
-	VMOVUPS      512(CX), Z26
-	VMOVUPS      448(CX), Z27
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop35:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own32
-
-resume33:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PD Z18, Z10, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VFMADD231PD (R9), Z9, Z0
-	VFMADD231PD (R9)(BX*1), Z9, Z1
-	VFMADD231PD (R9)(BX*2), Z9, Z2
-	VFMADD231PD (R10), Z9, Z3
-	VFMADD231PD (R10)(BX*1), Z9, Z4
-	VFMADD231PD (R10)(BX*2), Z9, Z5
-	VFMADD231PD (R11), Z9, Z6
-	VFMADD231PD (R11)(BX*1), Z9, Z7
-	VMOVUPS     (R8), Z10
-	VSUBPD      Z23, Z10, Z13
-	VMULPD      Z13, Z13, Z14
-	VMOVUPS     (R8)(BX*1), Z11
-	VSUBPD      Z25, Z11, Z13
-	VFMADD231PD Z13, Z13, Z14
-	VMOVUPS     (R8)(BX*2), Z12
-	VSUBPD      Z27, Z12, Z13
-	VFMADD231PD Z13, Z13, Z14
-	VMOVUPS     Z14, (DX)(SI*1)
-	VMOVUPS     Z15, Z13
-	VDIVPD      (DX)(DI*1), Z13, Z13
-	VMOVUPS     Z13, 10752(DX)
-	VSQRTPD     Z13, Z13
-	VMOVUPS     Z13, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, R11
-	ADDQ        $+64, DX
-	SUBQ        $+1, R12
-	JG          loop35
-	JMP         done34
-
-own32:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*1), Z14, Z0
-	VFNMADD231PD (R9), Z14, Z1
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R10), Z14, Z2
-	VFNMADD231PD (R9)(BX*2), Z14, Z3
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*2), Z14, Z4
-	VFNMADD231PD (R10)(BX*1), Z14, Z5
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R11)(BX*1), Z14, Z6
-	VFNMADD231PD (R11), Z14, Z7
-	JMP          resume33
-
-done34:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done31
-
-else30:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop39:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own36
-
-resume37:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PD Z18, Z10, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VFMADD231PD (R8), Z9, Z0
-	VFMADD231PD (R8)(BX*1), Z9, Z1
-	VFMADD231PD (R8)(BX*2), Z9, Z2
-	VFMADD231PD (R9), Z9, Z3
-	VFMADD231PD (R9)(BX*1), Z9, Z4
-	VFMADD231PD (R9)(BX*2), Z9, Z5
-	VFMADD231PD (R10), Z9, Z6
-	VFMADD231PD (R10)(BX*1), Z9, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop39
-	JMP         done38
-
-own36:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z0
-	VFNMADD231PD (R8), Z14, Z1
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z2
-	VFNMADD231PD (R8)(BX*2), Z14, Z3
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z4
-	VFNMADD231PD (R9)(BX*1), Z14, Z5
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*1), Z14, Z6
-	VFNMADD231PD (R10), Z14, Z7
-	JMP          resume37
-
-done38:
-done31:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	JMP           done25
-
-case27:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	CMPQ         1064(SP), $+1
-	JE           else40
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z6
-	VMOVUPS      Z6, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z6
-	VMOVUPS      Z6, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z6
-	VMOVUPS      Z6, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Z13
-	VMOVUPS      constant3<>+0(SB), Z14
-	VMOVUPS      256(CX), Z15
-	VMOVUPS      384(CX), Z16
-	VMOVUPS      192(CX), Z17
-	VMOVUPS      320(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop45:
-	VMOVUPS  (DX)(SI*1), Z8
-	VPCMPGTQ Z8, Z14, K1
-	KORTESTW K1, K1
-	JNE      own42
-
-resume43:
-	VMOVUPS     16128(DX), Z9
-	VMOVUPS     Z18, Z7
-	VFMADD213PD Z16, Z8, Z7
-	VFMADD213PD Z13, Z8, Z7
-	VMULPD      Z9, Z7, Z7
-	VFMADD231PD (R9), Z7, Z0
-	VFMADD231PD (R9)(BX*1), Z7, Z1
-	VFMADD231PD (R9)(BX*2), Z7, Z2
-	VFMADD231PD (R10), Z7, Z3
-	VFMADD231PD (R10)(BX*1), Z7, Z4
-	VFMADD231PD (R10)(BX*2), Z7, Z5
-	VMOVUPS     (R8), Z8
-	VSUBPD      Z21, Z8, Z11
-	VMULPD      Z11, Z11, Z12
-	VMOVUPS     (R8)(BX*1), Z9
-	VSUBPD      Z23, Z9, Z11
-	VFMADD231PD Z11, Z11, Z12
-	VMOVUPS     (R8)(BX*2), Z10
-	VSUBPD      Z25, Z10, Z11
-	VFMADD231PD Z11, Z11, Z12
-	VMOVUPS     Z12, (DX)(SI*1)
-	VMOVUPS     Z13, Z11
-	VDIVPD      (DX)(DI*1), Z11, Z11
-	VMOVUPS     Z11, 10752(DX)
-	VSQRTPD     Z11, Z11
-	VMOVUPS     Z11, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop45
-	JMP         done44
-
-own42:
-	VPMOVM2Q     K1, Z11
-	VANDNPS      10752(DX), Z11, Z12
-	VMOVUPS      Z12, 10752(DX)
-	VANDNPS      16128(DX), Z11, Z12
-	VMOVUPS      Z12, 16128(DX)
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PD  (R9)(BX*1), Z12, Z0
-	VFNMADD231PD (R9), Z12, Z1
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PD  (R10), Z12, Z2
-	VFNMADD231PD (R9)(BX*2), Z12, Z3
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PD  (R10)(BX*2), Z12, Z4
-	VFNMADD231PD (R10)(BX*1), Z12, Z5
-	JMP          resume43
-
-done44:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done41
-
-else40:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z13
-	VMOVUPS constant3<>+0(SB), Z14
-	VMOVUPS 256(CX), Z15
-	VMOVUPS 384(CX), Z16
-	VMOVUPS 192(CX), Z17
-	VMOVUPS 320(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop49:
-	VMOVUPS  (DX)(SI*1), Z8
-	VPCMPGTQ Z8, Z14, K1
-	KORTESTW K1, K1
-	JNE      own46
-
-resume47:
-	VMOVUPS     16128(DX), Z9
-	VMOVUPS     Z18, Z7
-	VFMADD213PD Z16, Z8, Z7
-	VFMADD213PD Z13, Z8, Z7
-	VMULPD      Z9, Z7, Z7
-	VFMADD231PD (R8), Z7, Z0
-	VFMADD231PD (R8)(BX*1), Z7, Z1
-	VFMADD231PD (R8)(BX*2), Z7, Z2
-	VFMADD231PD (R9), Z7, Z3
-	VFMADD231PD (R9)(BX*1), Z7, Z4
-	VFMADD231PD (R9)(BX*2), Z7, Z5
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop49
-	JMP         done48
-
-own46:
-	VPMOVM2Q     K1, Z11
-	VANDNPS      10752(DX), Z11, Z12
-	VMOVUPS      Z12, 10752(DX)
-	VANDNPS      16128(DX), Z11, Z12
-	VMOVUPS      Z12, 16128(DX)
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PD  (R8)(BX*1), Z12, Z0
-	VFNMADD231PD (R8), Z12, Z1
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PD  (R9), Z12, Z2
-	VFNMADD231PD (R8)(BX*2), Z12, Z3
-	VANDPS       64(CX), Z11, Z12
-	VFMADD231PD  (R9)(BX*2), Z12, Z4
-	VFNMADD231PD (R9)(BX*1), Z12, Z5
-	JMP          resume47
-
-done48:
-done41:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	VUNPCKLPD     Z1, Z0, Z6
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z6, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z6
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z6, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VXORPS        Z6, Z6, Z6
-	VXORPS        Z7, Z7, Z7
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	JMP           done25
-
-case28:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	CMPQ         1064(SP), $+1
-	JE           else50
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z4
-	VMOVUPS      Z4, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z4
-	VMOVUPS      Z4, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z4
-	VMOVUPS      Z4, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Z11
-	VMOVUPS      constant3<>+0(SB), Z12
-	VMOVUPS      256(CX), Z13
-	VMOVUPS      384(CX), Z14
-	VMOVUPS      192(CX), Z15
-	VMOVUPS      320(CX), Z16
-	VMOVUPS      128(CX), Z17
-	VMOVUPS      768(CX), Z18
-	VMOVUPS      704(CX), Z19
-	VMOVUPS      640(CX), Z20
-	VMOVUPS      576(CX), Z21
-	VMOVUPS      512(CX), Z22
-	VMOVUPS      448(CX), Z23
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop55:
-	VMOVUPS  (DX)(SI*1), Z6
-	VPCMPGTQ Z6, Z12, K1
-	KORTESTW K1, K1
-	JNE      own52
-
-resume53:
-	VMOVUPS     16128(DX), Z7
-	VMOVUPS     Z16, Z5
-	VFMADD213PD Z14, Z6, Z5
-	VFMADD213PD Z11, Z6, Z5
-	VMULPD      Z7, Z5, Z5
-	VFMADD231PD (R9), Z5, Z0
-	VFMADD231PD (R9)(BX*1), Z5, Z1
-	VFMADD231PD (R9)(BX*2), Z5, Z2
-	VFMADD231PD (R10), Z5, Z3
-	VMOVUPS     (R8), Z6
-	VSUBPD      Z19, Z6, Z9
-	VMULPD      Z9, Z9, Z10
-	VMOVUPS     (R8)(BX*1), Z7
-	VSUBPD      Z21, Z7, Z9
-	VFMADD231PD Z9, Z9, Z10
-	VMOVUPS     (R8)(BX*2), Z8
-	VSUBPD      Z23, Z8, Z9
-	VFMADD231PD Z9, Z9, Z10
-	VMOVUPS     Z10, (DX)(SI*1)
-	VMOVUPS     Z11, Z9
-	VDIVPD      (DX)(DI*1), Z9, Z9
-	VMOVUPS     Z9, 10752(DX)
-	VSQRTPD     Z9, Z9
-	VMOVUPS     Z9, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, R10
-	ADDQ        $+64, DX
-	SUBQ        $+1, R11
-	JG          loop55
-	JMP         done54
-
-own52:
-	VPMOVM2Q     K1, Z9
-	VANDNPS      10752(DX), Z9, Z10
-	VMOVUPS      Z10, 10752(DX)
-	VANDNPS      16128(DX), Z9, Z10
-	VMOVUPS      Z10, 16128(DX)
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PD  (R9)(BX*1), Z10, Z0
-	VFNMADD231PD (R9), Z10, Z1
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PD  (R10), Z10, Z2
-	VFNMADD231PD (R9)(BX*2), Z10, Z3
-	JMP          resume53
-
-done54:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done51
-
-else50:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z11
-	VMOVUPS constant3<>+0(SB), Z12
-	VMOVUPS 256(CX), Z13
-	VMOVUPS 384(CX), Z14
-	VMOVUPS 192(CX), Z15
-	VMOVUPS 320(CX), Z16
-	VMOVUPS 128(CX), Z17
-	VMOVUPS 768(CX), Z18
-	VMOVUPS 704(CX), Z19
-	VMOVUPS 640(CX), Z20
-	VMOVUPS 576(CX), Z21
-	VMOVUPS 512(CX), Z22
-	VMOVUPS 448(CX), Z23
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop59:
-	VMOVUPS  (DX)(SI*1), Z6
-	VPCMPGTQ Z6, Z12, K1
-	KORTESTW K1, K1
-	JNE      own56
-
-resume57:
-	VMOVUPS     16128(DX), Z7
-	VMOVUPS     Z16, Z5
-	VFMADD213PD Z14, Z6, Z5
-	VFMADD213PD Z11, Z6, Z5
-	VMULPD      Z7, Z5, Z5
-	VFMADD231PD (R8), Z5, Z0
-	VFMADD231PD (R8)(BX*1), Z5, Z1
-	VFMADD231PD (R8)(BX*2), Z5, Z2
-	VFMADD231PD (R9), Z5, Z3
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop59
-	JMP         done58
-
-own56:
-	VPMOVM2Q     K1, Z9
-	VANDNPS      10752(DX), Z9, Z10
-	VMOVUPS      Z10, 10752(DX)
-	VANDNPS      16128(DX), Z9, Z10
-	VMOVUPS      Z10, 16128(DX)
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PD  (R8)(BX*1), Z10, Z0
-	VFNMADD231PD (R8), Z10, Z1
-	VANDPS       64(CX), Z9, Z10
-	VFMADD231PD  (R9), Z10, Z2
-	VFNMADD231PD (R8)(BX*2), Z10, Z3
-	JMP          resume57
-
-done58:
-done51:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	JMP           done25
-
-case29:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	CMPQ         1064(SP), $+1
-	JE           else60
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z2
-	VMOVUPS      Z2, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z2
-	VMOVUPS      Z2, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z2
-	VMOVUPS      Z2, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1072(SP), R9
-	VMOVUPS      constant2<>+0(SB), Z9
-	VMOVUPS      constant3<>+0(SB), Z10
-	VMOVUPS      256(CX), Z11
-	VMOVUPS      384(CX), Z12
-	VMOVUPS      192(CX), Z13
-	VMOVUPS      320(CX), Z14
-	VMOVUPS      128(CX), Z15
-	VMOVUPS      768(CX), Z16
-	VMOVUPS      704(CX), Z17
-	VMOVUPS      640(CX), Z18
-	VMOVUPS      576(CX), Z19
-	VMOVUPS      512(CX), Z20
-	VMOVUPS      448(CX), Z21
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop65:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own62
-
-resume63:
-	VMOVUPS     16128(DX), Z5
-	VMOVUPS     Z14, Z3
-	VFMADD213PD Z12, Z4, Z3
-	VFMADD213PD Z9, Z4, Z3
-	VMULPD      Z5, Z3, Z3
-	VFMADD231PD (R9), Z3, Z0
-	VFMADD231PD (R9)(BX*1), Z3, Z1
-	VMOVUPS     (R8), Z4
-	VSUBPD      Z17, Z4, Z7
-	VMULPD      Z7, Z7, Z8
-	VMOVUPS     (R8)(BX*1), Z5
-	VSUBPD      Z19, Z5, Z7
-	VFMADD231PD Z7, Z7, Z8
-	VMOVUPS     (R8)(BX*2), Z6
-	VSUBPD      Z21, Z6, Z7
-	VFMADD231PD Z7, Z7, Z8
-	VMOVUPS     Z8, (DX)(SI*1)
-	VMOVUPS     Z9, Z7
-	VDIVPD      (DX)(DI*1), Z7, Z7
-	VMOVUPS     Z7, 10752(DX)
-	VSQRTPD     Z7, Z7
-	VMOVUPS     Z7, 16128(DX)
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop65
-	JMP         done64
-
-own62:
-	VPMOVM2Q     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PD  (R9)(BX*1), Z8, Z0
-	VFNMADD231PD (R9), Z8, Z1
-	JMP          resume63
-
-done64:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done61
-
-else60:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1072(SP), R8
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
-	VMOVUPS 768(CX), Z16
-	VMOVUPS 704(CX), Z17
-	VMOVUPS 640(CX), Z18
-	VMOVUPS 576(CX), Z19
-	VMOVUPS 512(CX), Z20
-	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop69:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own66
-
-resume67:
-	VMOVUPS     16128(DX), Z5
-	VMOVUPS     Z14, Z3
-	VFMADD213PD Z12, Z4, Z3
-	VFMADD213PD Z9, Z4, Z3
-	VMULPD      Z5, Z3, Z3
-	VFMADD231PD (R8), Z3, Z0
-	VFMADD231PD (R8)(BX*1), Z3, Z1
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop69
-	JMP         done68
-
-own66:
-	VPMOVM2Q     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PD  (R8)(BX*1), Z8, Z0
-	VFNMADD231PD (R8), Z8, Z1
-	JMP          resume67
-
-done68:
-done61:
-	MOVQ          1080(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-
-done25:
-	ADDQ $+8, 1056(SP)
-	SUBQ $+1, 1064(SP)
-	JG   loop18
-
-done16:
-	JMP done9
-
-case11:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case71
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case72
-	JMP  done70
-
-case71:
+case14:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 1096(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -6997,7 +3881,7 @@ case71:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 1112(SP)
 
-loop73:
+loop30:
 	MOVQ         1096(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z0
@@ -7013,19 +3897,125 @@ loop73:
 	MOVQ         DX, 1128(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1136(SP)
-	DECQ         1136(SP)
-	CMPQ         1136(SP), $+1
-	JL           done75
 
-loop74:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+loop31:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1136(SP), $+1
+	JG           else32
+	CMPQ         1112(SP), $+1
+	JE           else32
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1120(SP), R9
+	VMOVUPS      constant2<>+0(SB), Z15
+	VMOVUPS      constant3<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      768(CX), Z21
+	VMOVUPS      704(CX), Z22
+	VMOVUPS      640(CX), Z23
+	VMOVUPS      576(CX), Z24
+	VMOVUPS      512(CX), Z25
+	VMOVUPS      448(CX), Z26
+	MOVQ         quasistaticArgs_vectors+0(AX), R10
+
+loop37:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTQ Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own34
+
+resume35:
+	VMOVUPS     16128(DX), Z11
+	VMOVUPS     10752(DX), Z12
+	VADDPD      Z18, Z12, Z9
+	VMULPD      Z11, Z9, Z9
+	VFMADD231PD Z19, Z10, Z12
+	VADDPD      Z17, Z12, Z8
+	VMULPD      Z9, Z8, Z8
+	VADDPD      Z9, Z9, Z11
+	VADDPD      Z11, Z9, Z9
+	VFMADD231PD (R9), Z9, Z0
+	VFMADD231PD (R9)(BX*1), Z9, Z1
+	VMOVUPS     (R8), Z10
+	VSUBPD      Z22, Z10, Z13
+	VMULPD      Z13, Z13, Z14
+	VSUBPD      Z21, Z10, Z10
+	VMOVUPS     (R8)(BX*1), Z11
+	VSUBPD      Z24, Z11, Z13
+	VFMADD231PD Z13, Z13, Z14
+	VSUBPD      Z23, Z11, Z11
+	VMOVUPS     (R8)(BX*2), Z12
+	VSUBPD      Z26, Z12, Z13
+	VFMADD231PD Z13, Z13, Z14
+	VSUBPD      Z25, Z12, Z12
+	VMOVUPS     Z14, (DX)(SI*1)
+	VMOVUPS     Z15, Z13
+	VDIVPD      (DX)(DI*1), Z13, Z13
+	VMOVUPS     Z13, 10752(DX)
+	VSQRTPD     (DX)(DI*1), Z13
+	VMOVUPS     Z13, 16128(DX)
+	VMULPD      (R9), Z8, Z13
+	VMULPD      (R9)(BX*1), Z8, Z14
+	VFMADD231PD Z10, Z13, Z2
+	VFMADD231PD Z10, Z14, Z3
+	VFMADD231PD Z11, Z13, Z4
+	VFMADD231PD Z11, Z14, Z5
+	VFMADD231PD Z12, Z13, Z6
+	VFMADD231PD Z12, Z14, Z7
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $+64, DX
+	SUBQ        $+1, R10
+	JG          loop37
+	JMP         done36
+
+own34:
+	VPMOVM2Q     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       64(CX), Z13, Z14
+	VFMADD231PD  (R9)(BX*1), Z14, Z0
+	VFNMADD231PD (R9), Z14, Z1
+	JMP          resume35
+
+done36:
+	MOVQ    1040(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done33
+
+else32:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -7034,93 +4024,60 @@ loop74:
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
 	MOVQ    1120(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant2<>+0(SB), Z15
 	VMOVUPS constant3<>+0(SB), Z16
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 768(CX), Z21
+	VMOVUPS 704(CX), Z22
+	VMOVUPS 640(CX), Z23
+	VMOVUPS 576(CX), Z24
+	VMOVUPS 512(CX), Z25
+	VMOVUPS 448(CX), Z26
+	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop79:
+loop41:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own76
+	JNE      own38
 
-resume77:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PD  Z18, Z10, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z19, Z8
-	VFMADD213PD  Z17, Z10, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VFMADD231PD  (R8), Z9, Z0
-	VFMADD231PD  (R8)(BX*1), Z9, Z1
-	VFNMADD132PD Z21, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (DI), Z10
-	VSUBPD       Z22, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPD       Z24, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPD       Z26, Z12, Z12
-	VMULPD       (R8)(BX*2), Z10, Z13
-	VMULPD       (R9), Z10, Z14
-	VFMADD231PD  (R9)(BX*1), Z11, Z13
-	VFMADD231PD  (R9)(BX*2), Z11, Z14
-	VFMADD231PD  (R10), Z12, Z13
-	VFMADD231PD  (R10)(BX*1), Z12, Z14
-	VFMADD231PD  (R8)(BX*2), Z8, Z2
-	VFMADD231PD  (R9), Z8, Z3
-	VFMADD231PD  (R9)(BX*1), Z8, Z4
-	VFMADD231PD  (R9)(BX*2), Z8, Z5
-	VFMADD231PD  (R10), Z8, Z6
-	VFMADD231PD  (R10)(BX*1), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFMSUB231PD  (R8), Z8, Z13
-	VFMSUB231PD  (R8)(BX*1), Z8, Z14
-	VFMADD231PD  Z10, Z13, Z2
-	VFMADD231PD  Z10, Z14, Z3
-	VFMADD231PD  Z11, Z13, Z4
-	VFMADD231PD  Z11, Z14, Z5
-	VFMADD231PD  Z12, Z13, Z6
-	VFMADD231PD  Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop79
-	JMP          done78
+resume39:
+	VMOVUPS     16128(DX), Z11
+	VMOVUPS     10752(DX), Z12
+	VADDPD      Z18, Z12, Z9
+	VMULPD      Z11, Z9, Z9
+	VFMADD231PD Z19, Z10, Z12
+	VADDPD      Z17, Z12, Z8
+	VMULPD      Z9, Z8, Z8
+	VADDPD      Z9, Z9, Z11
+	VADDPD      Z11, Z9, Z9
+	VFMADD231PD (R8), Z9, Z0
+	VFMADD231PD (R8)(BX*1), Z9, Z1
+	VMOVUPS     (DI), Z10
+	VSUBPD      Z21, Z10, Z10
+	VMOVUPS     (DI)(BX*1), Z11
+	VSUBPD      Z23, Z11, Z11
+	VMOVUPS     (DI)(BX*2), Z12
+	VSUBPD      Z25, Z12, Z12
+	VMULPD      (R8), Z8, Z13
+	VMULPD      (R8)(BX*1), Z8, Z14
+	VFMADD231PD Z10, Z13, Z2
+	VFMADD231PD Z10, Z14, Z3
+	VFMADD231PD Z11, Z13, Z4
+	VFMADD231PD Z11, Z14, Z5
+	VFMADD231PD Z12, Z13, Z6
+	VFMADD231PD Z12, Z14, Z7
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, DX
+	SUBQ        $+1, R9
+	JG          loop41
+	JMP         done40
 
-own76:
+own38:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -7129,18 +4086,10 @@ own76:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PD  (R8)(BX*1), Z14, Z0
 	VFNMADD231PD (R8), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z2
-	VFNMADD231PD (R8)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z4
-	VFNMADD231PD (R9)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*1), Z14, Z6
-	VFNMADD231PD (R10), Z14, Z7
-	JMP          resume77
+	JMP          resume39
 
-done78:
+done40:
+done33:
 	MOVQ          1128(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
@@ -7201,15 +4150,539 @@ done78:
 	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
 	VFMADD213SD   (DI)(BX*1), X5, X6
 	VMOVSD        X6, (DI)(BX*1)
-	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q        $+2, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ          DX, 1120(SP)
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1128(SP)
 	SUBQ          $+1, 1136(SP)
-	CMPQ          1136(SP), $+1
-	JGE           loop74
+	JG            loop31
+	ADDQ          $+8, 1104(SP)
+	SUBQ          $+1, 1112(SP)
+	JG            loop30
+	JMP           done12
 
-done75:
+case15:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1144(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1152(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1160(SP)
+
+loop42:
+	MOVQ         1144(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+8, 1144(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1168(SP)
+	MOVQ         1152(SP), DX
+	MOVQ         DX, 1176(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1184(SP)
+
+loop43:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	CMPQ         1184(SP), $+1
+	JG           else44
+	CMPQ         1160(SP), $+1
+	JE           else44
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z2
+	VMOVUPS      Z2, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z2
+	VMOVUPS      Z2, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z2
+	VMOVUPS      Z2, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1168(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Z9
+	VMOVUPS      constant3<>+0(SB), Z10
+	VMOVUPS      256(CX), Z11
+	VMOVUPS      384(CX), Z12
+	VMOVUPS      192(CX), Z13
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      768(CX), Z15
+	VMOVUPS      704(CX), Z16
+	VMOVUPS      640(CX), Z17
+	VMOVUPS      576(CX), Z18
+	VMOVUPS      512(CX), Z19
+	VMOVUPS      448(CX), Z20
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop49:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTQ Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own46
+
+resume47:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPD       Z12, Z6, Z3
+	VMULPD       Z5, Z3, Z3
+	VFMADD231PD  Z13, Z4, Z6
+	VADDPD       Z11, Z6, Z2
+	VMULPD       Z3, Z2, Z2
+	VMOVUPS      (R8), Z4
+	VSUBPD       Z16, Z4, Z7
+	VMULPD       Z7, Z7, Z8
+	VSUBPD       Z15, Z4, Z4
+	VMOVUPS      (R8)(BX*1), Z5
+	VSUBPD       Z18, Z5, Z7
+	VFMADD231PD  Z7, Z7, Z8
+	VSUBPD       Z17, Z5, Z5
+	VMOVUPS      (R8)(BX*2), Z6
+	VSUBPD       Z20, Z6, Z7
+	VFMADD231PD  Z7, Z7, Z8
+	VSUBPD       Z19, Z6, Z6
+	VMOVUPS      Z8, (DX)(SI*1)
+	VMOVUPS      Z9, Z7
+	VDIVPD       (DX)(DI*1), Z7, Z7
+	VMOVUPS      Z7, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Z7
+	VMOVUPS      Z7, 16128(DX)
+	VMULPD       (R9), Z4, Z7
+	VMULPD       (R9)(BX*1), Z4, Z8
+	VFMADD231PD  (R9)(BX*2), Z5, Z7
+	VFMADD231PD  (R10), Z5, Z8
+	VFMADD231PD  (R10)(BX*1), Z6, Z7
+	VFMADD231PD  (R10)(BX*2), Z6, Z8
+	VFNMADD231PD Z7, Z2, Z0
+	VFNMADD231PD Z8, Z2, Z1
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop49
+	JMP          done48
+
+own46:
+	VPMOVM2Q K1, Z7
+	VANDNPS  10752(DX), Z7, Z8
+	VMOVUPS  Z8, 10752(DX)
+	VANDNPS  16128(DX), Z7, Z8
+	VMOVUPS  Z8, 16128(DX)
+	JMP      resume47
+
+done48:
+	MOVQ    1040(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done45
+
+else44:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    1024(SP), SI
+	MOVQ    1032(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1168(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Z9
+	VMOVUPS constant3<>+0(SB), Z10
+	VMOVUPS 256(CX), Z11
+	VMOVUPS 384(CX), Z12
+	VMOVUPS 192(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 768(CX), Z15
+	VMOVUPS 704(CX), Z16
+	VMOVUPS 640(CX), Z17
+	VMOVUPS 576(CX), Z18
+	VMOVUPS 512(CX), Z19
+	VMOVUPS 448(CX), Z20
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop53:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTQ Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own50
+
+resume51:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPD       Z12, Z6, Z3
+	VMULPD       Z5, Z3, Z3
+	VFMADD231PD  Z13, Z4, Z6
+	VADDPD       Z11, Z6, Z2
+	VMULPD       Z3, Z2, Z2
+	VMOVUPS      (DI), Z4
+	VSUBPD       Z15, Z4, Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	VSUBPD       Z17, Z5, Z5
+	VMOVUPS      (DI)(BX*2), Z6
+	VSUBPD       Z19, Z6, Z6
+	VMULPD       (R8), Z4, Z7
+	VMULPD       (R8)(BX*1), Z4, Z8
+	VFMADD231PD  (R8)(BX*2), Z5, Z7
+	VFMADD231PD  (R9), Z5, Z8
+	VFMADD231PD  (R9)(BX*1), Z6, Z7
+	VFMADD231PD  (R9)(BX*2), Z6, Z8
+	VFNMADD231PD Z7, Z2, Z0
+	VFNMADD231PD Z8, Z2, Z1
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, DX
+	SUBQ         $+1, R10
+	JG           loop53
+	JMP          done52
+
+own50:
+	VPMOVM2Q K1, Z7
+	VANDNPS  10752(DX), Z7, Z8
+	VMOVUPS  Z8, 10752(DX)
+	VANDNPS  16128(DX), Z7, Z8
+	VMOVUPS  Z8, 16128(DX)
+	JMP      resume51
+
+done52:
+done45:
+	MOVQ          1176(SP), DX
+	MOVQ          quasistaticArgs_outStride+0(AX), BX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKLPD     Z1, Z0, Z4
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z4, Z0, Z0
+	VUNPCKLPD     Z3, Z2, Z4
+	VUNPCKHPD     Z3, Z2, Z2
+	VADDPD        Z4, Z2, Z2
+	VSHUFF64X2    $0x88, Z2, Z0, Z1
+	VSHUFF64X2    $0xdd, Z2, Z0, Z0
+	VADDPD        Z1, Z0, Z0
+	VSHUFF64X2    $0xd8, Z0, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX), X1, X0
+	VMOVSD        X0, (DX)
+	VUNPCKHPD     X0, X0, X0
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX)(BX*1), X1, X0
+	VMOVSD        X0, (DX)(BX*1)
+	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ          DX, 1168(SP)
+	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ          DX, 1176(SP)
+	SUBQ          $+1, 1184(SP)
+	JG            loop43
+	ADDQ          $+8, 1152(SP)
+	SUBQ          $+1, 1160(SP)
+	JG            loop42
+	JMP           done12
+
+case16:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1192(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1200(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1208(SP)
+
+loop54:
+	MOVQ         1192(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+8, 1192(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1216(SP)
+	MOVQ         1200(SP), DX
+	MOVQ         DX, 1224(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1232(SP)
+
+loop55:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	CMPQ         1232(SP), $+1
+	JG           else56
+	CMPQ         1208(SP), $+1
+	JE           else56
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z2
+	VMOVUPS      Z2, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z2
+	VMOVUPS      Z2, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z2
+	VMOVUPS      Z2, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1216(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	VMOVUPS      constant2<>+0(SB), Z9
+	VMOVUPS      constant3<>+0(SB), Z10
+	VMOVUPS      256(CX), Z11
+	VMOVUPS      384(CX), Z12
+	VMOVUPS      192(CX), Z13
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      768(CX), Z15
+	VMOVUPS      704(CX), Z16
+	VMOVUPS      640(CX), Z17
+	VMOVUPS      576(CX), Z18
+	VMOVUPS      512(CX), Z19
+	VMOVUPS      448(CX), Z20
+	MOVQ         quasistaticArgs_vectors+0(AX), R12
+
+loop61:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTQ Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own58
+
+resume59:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPD       Z12, Z6, Z3
+	VMULPD       Z5, Z3, Z3
+	VFMADD231PD  Z13, Z4, Z6
+	VADDPD       Z11, Z6, Z2
+	VMULPD       Z3, Z2, Z2
+	VADDPD       Z3, Z3, Z5
+	VADDPD       Z5, Z3, Z3
+	VFMADD231PD  (R9), Z3, Z0
+	VFMADD231PD  (R9)(BX*1), Z3, Z1
+	VMOVUPS      (R8), Z4
+	VSUBPD       Z16, Z4, Z7
+	VMULPD       Z7, Z7, Z8
+	VSUBPD       Z15, Z4, Z4
+	VMOVUPS      (R8)(BX*1), Z5
+	VSUBPD       Z18, Z5, Z7
+	VFMADD231PD  Z7, Z7, Z8
+	VSUBPD       Z17, Z5, Z5
+	VMOVUPS      (R8)(BX*2), Z6
+	VSUBPD       Z20, Z6, Z7
+	VFMADD231PD  Z7, Z7, Z8
+	VSUBPD       Z19, Z6, Z6
+	VMOVUPS      Z8, (DX)(SI*1)
+	VMOVUPS      Z9, Z7
+	VDIVPD       (DX)(DI*1), Z7, Z7
+	VMOVUPS      Z7, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Z7
+	VMOVUPS      Z7, 16128(DX)
+	VMULPD       (R9)(BX*2), Z4, Z7
+	VMULPD       (R10), Z4, Z8
+	VFMADD231PD  (R10)(BX*1), Z5, Z7
+	VFMADD231PD  (R10)(BX*2), Z5, Z8
+	VFMADD231PD  (R11), Z6, Z7
+	VFMADD231PD  (R11)(BX*1), Z6, Z8
+	VFNMADD231PD Z7, Z2, Z0
+	VFNMADD231PD Z8, Z2, Z1
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, R11
+	ADDQ         $+64, DX
+	SUBQ         $+1, R12
+	JG           loop61
+	JMP          done60
+
+own58:
+	VPMOVM2Q     K1, Z7
+	VANDNPS      10752(DX), Z7, Z8
+	VMOVUPS      Z8, 10752(DX)
+	VANDNPS      16128(DX), Z7, Z8
+	VMOVUPS      Z8, 16128(DX)
+	VANDPS       64(CX), Z7, Z8
+	VFMADD231PD  (R9)(BX*1), Z8, Z0
+	VFNMADD231PD (R9), Z8, Z1
+	JMP          resume59
+
+done60:
+	MOVQ    1040(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done57
+
+else56:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    1024(SP), SI
+	MOVQ    1032(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1216(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	LEAQ    (R9)(BX*2), R10
+	ADDQ    BX, R10
+	VMOVUPS constant2<>+0(SB), Z9
+	VMOVUPS constant3<>+0(SB), Z10
+	VMOVUPS 256(CX), Z11
+	VMOVUPS 384(CX), Z12
+	VMOVUPS 192(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 768(CX), Z15
+	VMOVUPS 704(CX), Z16
+	VMOVUPS 640(CX), Z17
+	VMOVUPS 576(CX), Z18
+	VMOVUPS 512(CX), Z19
+	VMOVUPS 448(CX), Z20
+	MOVQ    quasistaticArgs_vectors+0(AX), R11
+
+loop65:
+	VMOVUPS  (DX)(SI*1), Z4
+	VPCMPGTQ Z4, Z10, K1
+	KORTESTW K1, K1
+	JNE      own62
+
+resume63:
+	VMOVUPS      16128(DX), Z5
+	VMOVUPS      10752(DX), Z6
+	VADDPD       Z12, Z6, Z3
+	VMULPD       Z5, Z3, Z3
+	VFMADD231PD  Z13, Z4, Z6
+	VADDPD       Z11, Z6, Z2
+	VMULPD       Z3, Z2, Z2
+	VADDPD       Z3, Z3, Z5
+	VADDPD       Z5, Z3, Z3
+	VFMADD231PD  (R8), Z3, Z0
+	VFMADD231PD  (R8)(BX*1), Z3, Z1
+	VMOVUPS      (DI), Z4
+	VSUBPD       Z15, Z4, Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	VSUBPD       Z17, Z5, Z5
+	VMOVUPS      (DI)(BX*2), Z6
+	VSUBPD       Z19, Z6, Z6
+	VMULPD       (R8)(BX*2), Z4, Z7
+	VMULPD       (R9), Z4, Z8
+	VFMADD231PD  (R9)(BX*1), Z5, Z7
+	VFMADD231PD  (R9)(BX*2), Z5, Z8
+	VFMADD231PD  (R10), Z6, Z7
+	VFMADD231PD  (R10)(BX*1), Z6, Z8
+	VFNMADD231PD Z7, Z2, Z0
+	VFNMADD231PD Z8, Z2, Z1
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop65
+	JMP          done64
+
+own62:
+	VPMOVM2Q     K1, Z7
+	VANDNPS      10752(DX), Z7, Z8
+	VMOVUPS      Z8, 10752(DX)
+	VANDNPS      16128(DX), Z7, Z8
+	VMOVUPS      Z8, 16128(DX)
+	VANDPS       64(CX), Z7, Z8
+	VFMADD231PD  (R8)(BX*1), Z8, Z0
+	VFNMADD231PD (R8), Z8, Z1
+	JMP          resume63
+
+done64:
+done57:
+	MOVQ          1224(SP), DX
+	MOVQ          quasistaticArgs_outStride+0(AX), BX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKLPD     Z1, Z0, Z4
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z4, Z0, Z0
+	VUNPCKLPD     Z3, Z2, Z4
+	VUNPCKHPD     Z3, Z2, Z2
+	VADDPD        Z4, Z2, Z2
+	VSHUFF64X2    $0x88, Z2, Z0, Z1
+	VSHUFF64X2    $0xdd, Z2, Z0, Z0
+	VADDPD        Z1, Z0, Z0
+	VSHUFF64X2    $0xd8, Z0, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX), X1, X0
+	VMOVSD        X0, (DX)
+	VUNPCKHPD     X0, X0, X0
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX)(BX*1), X1, X0
+	VMOVSD        X0, (DX)(BX*1)
+	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ          DX, 1216(SP)
+	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
+	ADDQ          DX, 1224(SP)
+	SUBQ          $+1, 1232(SP)
+	JG            loop55
+	ADDQ          $+8, 1200(SP)
+	SUBQ          $+1, 1208(SP)
+	JG            loop54
+	JMP           done12
+
+case17:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1240(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1248(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1256(SP)
+
+loop66:
+	MOVQ         1240(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+8, 1240(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1264(SP)
+	MOVQ         1248(SP), DX
+	MOVQ         DX, 1272(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1280(SP)
+
+loop67:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -7218,8 +4691,10 @@ done75:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	CMPQ         1112(SP), $+1
-	JE           else80
+	CMPQ         1280(SP), $+1
+	JG           else68
+	CMPQ         1256(SP), $+1
+	JE           else68
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z8
@@ -7235,7 +4710,487 @@ done75:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1120(SP), R9
+	MOVQ         1264(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Z15
+	VMOVUPS      constant3<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      768(CX), Z21
+	VMOVUPS      704(CX), Z22
+	VMOVUPS      640(CX), Z23
+	VMOVUPS      576(CX), Z24
+	VMOVUPS      512(CX), Z25
+	VMOVUPS      448(CX), Z26
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop73:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTQ Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own70
+
+resume71:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
+	VADDPD       Z18, Z12, Z9
+	VMULPD       Z11, Z9, Z9
+	VFMADD231PD  Z19, Z10, Z12
+	VADDPD       Z17, Z12, Z8
+	VMULPD       Z9, Z8, Z8
+	VMULPD       constant4<>+0(SB), Z10, Z10
+	VMULPD       Z8, Z10, Z10
+	VMOVUPS      Z10, 832(CX)
+	VSUBPD       Z20, Z12, Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      (R8), Z10
+	VSUBPD       Z22, Z10, Z13
+	VMULPD       Z13, Z13, Z14
+	VSUBPD       Z21, Z10, Z10
+	VMOVUPS      (R8)(BX*1), Z11
+	VSUBPD       Z24, Z11, Z13
+	VFMADD231PD  Z13, Z13, Z14
+	VSUBPD       Z23, Z11, Z11
+	VMOVUPS      (R8)(BX*2), Z12
+	VSUBPD       Z26, Z12, Z13
+	VFMADD231PD  Z13, Z13, Z14
+	VSUBPD       Z25, Z12, Z12
+	VMOVUPS      Z14, (DX)(SI*1)
+	VMOVUPS      Z15, Z13
+	VDIVPD       (DX)(DI*1), Z13, Z13
+	VMOVUPS      Z13, 10752(DX)
+	VSQRTPD      (DX)(DI*1), Z13
+	VMOVUPS      Z13, 16128(DX)
+	VMULPD       (R9), Z10, Z13
+	VMULPD       (R9)(BX*1), Z10, Z14
+	VFMADD231PD  (R9)(BX*2), Z11, Z13
+	VFMADD231PD  (R10), Z11, Z14
+	VFMADD231PD  (R10)(BX*1), Z12, Z13
+	VFMADD231PD  (R10)(BX*2), Z12, Z14
+	VFMADD231PD  (R9), Z8, Z2
+	VFMADD231PD  (R9)(BX*1), Z8, Z3
+	VFMADD231PD  (R9)(BX*2), Z8, Z4
+	VFMADD231PD  (R10), Z8, Z5
+	VFMADD231PD  (R10)(BX*1), Z8, Z6
+	VFMADD231PD  (R10)(BX*2), Z8, Z7
+	VFNMADD231PD Z13, Z8, Z0
+	VMULPD       Z9, Z13, Z13
+	VFNMADD231PD Z14, Z8, Z1
+	VMULPD       Z9, Z14, Z14
+	VMULPD       896(CX), Z10, Z10
+	VMULPD       896(CX), Z11, Z11
+	VMULPD       896(CX), Z12, Z12
+	VMOVUPS      832(CX), Z8
+	VFNMADD231PD Z10, Z13, Z2
+	VFNMADD231PD Z10, Z14, Z3
+	VFNMADD231PD Z11, Z13, Z4
+	VFNMADD231PD Z11, Z14, Z5
+	VFNMADD231PD Z12, Z13, Z6
+	VFNMADD231PD Z12, Z14, Z7
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop73
+	JMP          done72
+
+own70:
+	VPMOVM2Q     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R9)(BX*1), Z14, Z2
+	VFNMADD231PD (R9), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R10), Z14, Z4
+	VFNMADD231PD (R9)(BX*2), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R10)(BX*2), Z14, Z6
+	VFNMADD231PD (R10)(BX*1), Z14, Z7
+	JMP          resume71
+
+done72:
+	MOVQ    1040(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done69
+
+else68:
+	MOVQ    quasistaticArgs_items+0(AX), DX
+	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ    1024(SP), SI
+	MOVQ    1032(SP), DI
+	SUBQ    DX, SI
+	SUBQ    DX, DI
+	MOVQ    quasistaticArgs_sources+0(AX), DI
+	MOVQ    1264(SP), R8
+	LEAQ    (R8)(BX*2), R9
+	ADDQ    BX, R9
+	VMOVUPS constant2<>+0(SB), Z15
+	VMOVUPS constant3<>+0(SB), Z16
+	VMOVUPS 256(CX), Z17
+	VMOVUPS 384(CX), Z18
+	VMOVUPS 192(CX), Z19
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 768(CX), Z21
+	VMOVUPS 704(CX), Z22
+	VMOVUPS 640(CX), Z23
+	VMOVUPS 576(CX), Z24
+	VMOVUPS 512(CX), Z25
+	VMOVUPS 448(CX), Z26
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
+
+loop77:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTQ Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own74
+
+resume75:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
+	VADDPD       Z18, Z12, Z9
+	VMULPD       Z11, Z9, Z9
+	VFMADD231PD  Z19, Z10, Z12
+	VADDPD       Z17, Z12, Z8
+	VMULPD       Z9, Z8, Z8
+	VMULPD       constant4<>+0(SB), Z10, Z10
+	VMULPD       Z8, Z10, Z10
+	VMOVUPS      Z10, 832(CX)
+	VSUBPD       Z20, Z12, Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      (DI), Z10
+	VSUBPD       Z21, Z10, Z10
+	VMOVUPS      (DI)(BX*1), Z11
+	VSUBPD       Z23, Z11, Z11
+	VMOVUPS      (DI)(BX*2), Z12
+	VSUBPD       Z25, Z12, Z12
+	VMULPD       (R8), Z10, Z13
+	VMULPD       (R8)(BX*1), Z10, Z14
+	VFMADD231PD  (R8)(BX*2), Z11, Z13
+	VFMADD231PD  (R9), Z11, Z14
+	VFMADD231PD  (R9)(BX*1), Z12, Z13
+	VFMADD231PD  (R9)(BX*2), Z12, Z14
+	VFMADD231PD  (R8), Z8, Z2
+	VFMADD231PD  (R8)(BX*1), Z8, Z3
+	VFMADD231PD  (R8)(BX*2), Z8, Z4
+	VFMADD231PD  (R9), Z8, Z5
+	VFMADD231PD  (R9)(BX*1), Z8, Z6
+	VFMADD231PD  (R9)(BX*2), Z8, Z7
+	VFNMADD231PD Z13, Z8, Z0
+	VMULPD       Z9, Z13, Z13
+	VFNMADD231PD Z14, Z8, Z1
+	VMULPD       Z9, Z14, Z14
+	VMULPD       896(CX), Z10, Z10
+	VMULPD       896(CX), Z11, Z11
+	VMULPD       896(CX), Z12, Z12
+	VMOVUPS      832(CX), Z8
+	VFNMADD231PD Z10, Z13, Z2
+	VFNMADD231PD Z10, Z14, Z3
+	VFNMADD231PD Z11, Z13, Z4
+	VFNMADD231PD Z11, Z14, Z5
+	VFNMADD231PD Z12, Z13, Z6
+	VFNMADD231PD Z12, Z14, Z7
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, DX
+	SUBQ         $+1, R10
+	JG           loop77
+	JMP          done76
+
+own74:
+	VPMOVM2Q     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R8)(BX*1), Z14, Z2
+	VFNMADD231PD (R8), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R9), Z14, Z4
+	VFNMADD231PD (R8)(BX*2), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R9)(BX*2), Z14, Z6
+	VFNMADD231PD (R9)(BX*1), Z14, Z7
+	JMP          resume75
+
+done76:
+done69:
+	MOVQ          1272(SP), DX
+	MOVQ          quasistaticArgs_outStride+0(AX), BX
+	LEAQ          (DX)(BX*2), SI
+	ADDQ          BX, SI
+	LEAQ          (SI)(BX*2), DI
+	ADDQ          BX, DI
+	VUNPCKLPD     Z1, Z0, Z8
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z8, Z0, Z0
+	VUNPCKLPD     Z3, Z2, Z8
+	VUNPCKHPD     Z3, Z2, Z2
+	VADDPD        Z8, Z2, Z2
+	VSHUFF64X2    $0x88, Z2, Z0, Z1
+	VSHUFF64X2    $0xdd, Z2, Z0, Z0
+	VADDPD        Z1, Z0, Z0
+	VSHUFF64X2    $0xd8, Z0, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX), X1, X0
+	VMOVSD        X0, (DX)
+	VUNPCKHPD     X0, X0, X0
+	VMOVSD        quasistaticArgs_scale+0(AX), X1
+	VFMADD213SD   (DX)(BX*1), X1, X0
+	VMOVSD        X0, (DX)(BX*1)
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD   (DX)(BX*2), X1, X2
+	VMOVSD        X2, (DX)(BX*2)
+	VUNPCKHPD     X2, X2, X2
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
+	VFMADD213SD   (SI), X1, X2
+	VMOVSD        X2, (SI)
+	VUNPCKLPD     Z5, Z4, Z8
+	VUNPCKHPD     Z5, Z4, Z4
+	VADDPD        Z8, Z4, Z4
+	VUNPCKLPD     Z7, Z6, Z8
+	VUNPCKHPD     Z7, Z6, Z6
+	VADDPD        Z8, Z6, Z6
+	VSHUFF64X2    $0x88, Z6, Z4, Z5
+	VSHUFF64X2    $0xdd, Z6, Z4, Z4
+	VADDPD        Z5, Z4, Z4
+	VSHUFF64X2    $0xd8, Z4, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VADDPD        Y5, Y4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X6
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (SI)(BX*1), X5, X4
+	VMOVSD        X4, (SI)(BX*1)
+	VUNPCKHPD     X4, X4, X4
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (SI)(BX*2), X5, X4
+	VMOVSD        X4, (SI)(BX*2)
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (DI), X5, X6
+	VMOVSD        X6, (DI)
+	VUNPCKHPD     X6, X6, X6
+	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
+	VFMADD213SD   (DI)(BX*1), X5, X6
+	VMOVSD        X6, (DI)(BX*1)
+	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
+	ADDQ          DX, 1264(SP)
+	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
+	ADDQ          DX, 1272(SP)
+	SUBQ          $+1, 1280(SP)
+	JG            loop67
+	ADDQ          $+8, 1248(SP)
+	SUBQ          $+1, 1256(SP)
+	JG            loop66
+
+done12:
+	JMP done1
+
+case3:
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), DI
+	VMOVUPS      constant2<>+0(SB), Z7
+	VMOVUPS      constant3<>+0(SB), Z8
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      320(CX), Z13
+	VMOVUPS      768(CX), Z14
+	VMOVUPS      704(CX), Z15
+	VMOVUPS      640(CX), Z16
+	VMOVUPS      576(CX), Z17
+	VMOVUPS      512(CX), Z18
+	VMOVUPS      448(CX), Z19
+	MOVQ         quasistaticArgs_vectors+0(AX), R8
+
+loop81:
+	VMOVUPS      (DI), Z2
+	VSUBPD       Z15, Z2, Z5
+	VMULPD       Z5, Z5, Z6
+	VSUBPD       Z14, Z2, Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	VSUBPD       Z17, Z3, Z5
+	VFMADD231PD  Z5, Z5, Z6
+	VSUBPD       Z16, Z3, Z3
+	VMOVUPS      (DI)(BX*2), Z4
+	VSUBPD       Z19, Z4, Z5
+	VFMADD231PD  Z5, Z5, Z6
+	VSUBPD       Z18, Z4, Z4
+	VMOVUPS      Z6, (DX)(SI*1)
+	ADDQ         $+64, DI
+	ADDQ         $+64, DX
+	SUBQ         $+1, R8
+	JG           loop81
+	MOVQ         1040(SP), DX
+	LEAQ         8(DX), DX
+	CMPQ         DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI      quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ         DX, 1040(SP)
+	MOVQ         1024(SP), DX
+	MOVQ         1032(SP), BX
+	MOVQ         DX, 1032(SP)
+	MOVQ         BX, 1024(SP)
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	VMOVUPS      constant2<>+0(SB), Z7
+	VMOVUPS      constant3<>+0(SB), Z8
+	VMOVUPS      256(CX), Z9
+	VMOVUPS      384(CX), Z10
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      128(CX), Z12
+	VMOVUPS      320(CX), Z13
+	VMOVUPS      768(CX), Z14
+	VMOVUPS      704(CX), Z15
+	VMOVUPS      640(CX), Z16
+	VMOVUPS      576(CX), Z17
+	VMOVUPS      512(CX), Z18
+	VMOVUPS      448(CX), Z19
+	MOVQ         quasistaticArgs_vectors+0(AX), R9
+
+loop85:
+	VMOVUPS     (R8), Z2
+	VSUBPD      Z15, Z2, Z5
+	VMULPD      Z5, Z5, Z6
+	VSUBPD      Z14, Z2, Z2
+	VMOVUPS     (R8)(BX*1), Z3
+	VSUBPD      Z17, Z3, Z5
+	VFMADD231PD Z5, Z5, Z6
+	VSUBPD      Z16, Z3, Z3
+	VMOVUPS     (R8)(BX*2), Z4
+	VSUBPD      Z19, Z4, Z5
+	VFMADD231PD Z5, Z5, Z6
+	VSUBPD      Z18, Z4, Z4
+	VMOVUPS     Z6, (DX)(SI*1)
+	VMOVUPS     Z7, Z5
+	VDIVPD      (DX)(DI*1), Z5, Z5
+	VMOVUPS     Z5, 10752(DX)
+	VSQRTPD     Z5, Z5
+	VMOVUPS     Z5, 16128(DX)
+	ADDQ        $+64, R8
+	ADDQ        $+64, DX
+	SUBQ        $+1, R9
+	JG          loop85
+	MOVQ        1040(SP), DX
+	LEAQ        8(DX), DX
+	CMPQ        DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI     quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ        DX, 1040(SP)
+	MOVQ        1024(SP), DX
+	MOVQ        1032(SP), BX
+	MOVQ        DX, 1032(SP)
+	MOVQ        BX, 1024(SP)
+	CMPQ        quasistaticArgs_form+0(AX), $+7
+	JE          case87
+	CMPQ        quasistaticArgs_form+0(AX), $+5
+	JE          case88
+	CMPQ        quasistaticArgs_form+0(AX), $+2
+	JE          case89
+	CMPQ        quasistaticArgs_form+0(AX), $+3
+	JE          case90
+	CMPQ        quasistaticArgs_form+0(AX), $+6
+	JE          case91
+	JMP         done86
+
+case87:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1288(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1296(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1304(SP)
+
+loop92:
+	MOVQ         1288(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+8, 1288(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1312(SP)
+	MOVQ         1296(SP), DX
+	MOVQ         DX, 1320(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1328(SP)
+
+loop93:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1328(SP), $+1
+	JG           else94
+	CMPQ         1304(SP), $+1
+	JE           else94
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1312(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -7245,8 +5200,8 @@ done75:
 	VMOVUPS      256(CX), Z17
 	VMOVUPS      384(CX), Z18
 	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      320(CX), Z21
 	VMOVUPS      768(CX), Z22
 	VMOVUPS      704(CX), Z23
 	VMOVUPS      640(CX), Z24
@@ -7255,30 +5210,30 @@ done75:
 	VMOVUPS      448(CX), Z27
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop85:
+loop99:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own82
+	JNE      own96
 
-resume83:
+resume97:
 	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PD  Z18, Z10, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
 	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
 	VMOVUPS      Z19, Z8
 	VFMADD213PD  Z17, Z10, Z8
 	VADDPD       Z12, Z8, Z8
 	VMULPD       Z11, Z8, Z8
+	VMOVUPS      Z21, Z9
+	VFMADD213PD  Z18, Z10, Z9
+	VFMADD213PD  Z15, Z10, Z9
+	VMULPD       Z11, Z9, Z9
 	VFMADD231PD  (R9), Z9, Z0
 	VFMADD231PD  (R9)(BX*1), Z9, Z1
-	VFNMADD132PD Z21, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
 	VMULPD       constant4<>+0(SB), Z10, Z10
 	VMULPD       Z8, Z10, Z10
 	VMOVUPS      Z10, 832(CX)
+	VFNMADD132PD Z20, Z8, Z9
 	VMOVUPS      (R8), Z10
 	VSUBPD       Z23, Z10, Z13
 	VMULPD       Z13, Z13, Z14
@@ -7331,10 +5286,10 @@ resume83:
 	ADDQ         $+64, R11
 	ADDQ         $+64, DX
 	SUBQ         $+1, R12
-	JG           loop85
-	JMP          done84
+	JG           loop99
+	JMP          done98
 
-own82:
+own96:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -7352,9 +5307,9 @@ own82:
 	VANDPS       (CX), Z13, Z14
 	VFMADD231PD  (R11)(BX*1), Z14, Z6
 	VFNMADD231PD (R11), Z14, Z7
-	JMP          resume83
+	JMP          resume97
 
-done84:
+done98:
 	MOVQ    1040(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -7364,9 +5319,9 @@ done84:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done81
+	JMP     done95
 
-else80:
+else94:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -7374,7 +5329,7 @@ else80:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1120(SP), R8
+	MOVQ    1312(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -7384,8 +5339,8 @@ else80:
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 320(CX), Z21
 	VMOVUPS 768(CX), Z22
 	VMOVUPS 704(CX), Z23
 	VMOVUPS 640(CX), Z24
@@ -7394,30 +5349,30 @@ else80:
 	VMOVUPS 448(CX), Z27
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop89:
+loop103:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own86
+	JNE      own100
 
-resume87:
+resume101:
 	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PD  Z18, Z10, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
 	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
 	VMOVUPS      Z19, Z8
 	VFMADD213PD  Z17, Z10, Z8
 	VADDPD       Z12, Z8, Z8
 	VMULPD       Z11, Z8, Z8
+	VMOVUPS      Z21, Z9
+	VFMADD213PD  Z18, Z10, Z9
+	VFMADD213PD  Z15, Z10, Z9
+	VMULPD       Z11, Z9, Z9
 	VFMADD231PD  (R8), Z9, Z0
 	VFMADD231PD  (R8)(BX*1), Z9, Z1
-	VFNMADD132PD Z21, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
 	VMULPD       constant4<>+0(SB), Z10, Z10
 	VMULPD       Z8, Z10, Z10
 	VMOVUPS      Z10, 832(CX)
+	VFNMADD132PD Z20, Z8, Z9
 	VMOVUPS      (DI), Z10
 	VSUBPD       Z22, Z10, Z10
 	VMOVUPS      (DI)(BX*1), Z11
@@ -7458,10 +5413,10 @@ resume87:
 	ADDQ         $+64, R10
 	ADDQ         $+64, DX
 	SUBQ         $+1, R11
-	JG           loop89
-	JMP          done88
+	JG           loop103
+	JMP          done102
 
-own86:
+own100:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -7479,225 +5434,11 @@ own86:
 	VANDPS       (CX), Z13, Z14
 	VFMADD231PD  (R10)(BX*1), Z14, Z6
 	VFNMADD231PD (R10), Z14, Z7
-	JMP          resume87
+	JMP          resume101
 
-done88:
-done81:
-	MOVQ          1128(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1104(SP)
-	SUBQ          $+1, 1112(SP)
-	JG            loop73
-	JMP           done70
-
-case72:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1144(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1152(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1160(SP)
-
-loop90:
-	MOVQ         1144(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSD (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSD (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1144(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1168(SP)
-	MOVQ         1152(SP), DX
-	MOVQ         DX, 1176(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1184(SP)
-	DECQ         1184(SP)
-	CMPQ         1184(SP), $+1
-	JL           done92
-
-loop91:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1168(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop96:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own93
-
-resume94:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z18, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VFMADD231PD  (R8), Z9, Z0
-	VFMADD231PD  (R8)(BX*1), Z9, Z1
-	VMOVUPS      Z11, Z9
-	VFNMADD132PD Z19, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (DI), Z10
-	VSUBPD       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPD       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPD       Z24, Z12, Z12
-	VMULPD       (R8)(BX*2), Z10, Z13
-	VMULPD       (R9), Z10, Z14
-	VFMADD231PD  (R9)(BX*1), Z11, Z13
-	VFMADD231PD  (R9)(BX*2), Z11, Z14
-	VFMADD231PD  (R10), Z12, Z13
-	VFMADD231PD  (R10)(BX*1), Z12, Z14
-	VFMADD231PD  (R8)(BX*2), Z8, Z2
-	VFMADD231PD  (R9), Z8, Z3
-	VFMADD231PD  (R9)(BX*1), Z8, Z4
-	VFMADD231PD  (R9)(BX*2), Z8, Z5
-	VFMADD231PD  (R10), Z8, Z6
-	VFMADD231PD  (R10)(BX*1), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFMSUB231PD  (R8), Z8, Z13
-	VFMSUB231PD  (R8)(BX*1), Z8, Z14
-	VFMADD231PD  Z10, Z13, Z2
-	VFMADD231PD  Z10, Z14, Z3
-	VFMADD231PD  Z11, Z13, Z4
-	VFMADD231PD  Z11, Z14, Z5
-	VFMADD231PD  Z12, Z13, Z6
-	VFMADD231PD  Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop96
-	JMP          done95
-
-own93:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z0
-	VFNMADD231PD (R8), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z2
-	VFNMADD231PD (R8)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z4
-	VFNMADD231PD (R9)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*1), Z14, Z6
-	VFNMADD231PD (R10), Z14, Z7
-	JMP          resume94
-
+done102:
 done95:
-	MOVQ          1176(SP), DX
+	MOVQ          1320(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
 	ADDQ          BX, SI
@@ -7758,365 +5499,26 @@ done95:
 	VFMADD213SD   (DI)(BX*1), X5, X6
 	VMOVSD        X6, (DI)(BX*1)
 	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1168(SP)
+	ADDQ          DX, 1312(SP)
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1176(SP)
-	SUBQ          $+1, 1184(SP)
-	CMPQ          1184(SP), $+1
-	JGE           loop91
+	ADDQ          DX, 1320(SP)
+	SUBQ          $+1, 1328(SP)
+	JG            loop93
+	ADDQ          $+8, 1296(SP)
+	SUBQ          $+1, 1304(SP)
+	JG            loop92
+	JMP           done86
 
-done92:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1160(SP), $+1
-	JE           else97
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1168(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Z15
-	VMOVUPS      constant3<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop102:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own99
-
-resume100:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z18, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VFMADD231PD  (R9), Z9, Z0
-	VFMADD231PD  (R9)(BX*1), Z9, Z1
-	VMOVUPS      Z11, Z9
-	VFNMADD132PD Z19, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (R8), Z10
-	VSUBPD       Z21, Z10, Z13
-	VMULPD       Z13, Z13, Z14
-	VSUBPD       Z20, Z10, Z10
-	VMOVUPS      (R8)(BX*1), Z11
-	VSUBPD       Z23, Z11, Z13
-	VFMADD231PD  Z13, Z13, Z14
-	VSUBPD       Z22, Z11, Z11
-	VMOVUPS      (R8)(BX*2), Z12
-	VSUBPD       Z25, Z12, Z13
-	VFMADD231PD  Z13, Z13, Z14
-	VSUBPD       Z24, Z12, Z12
-	VMOVUPS      Z14, (DX)(SI*1)
-	VMOVUPS      Z15, Z13
-	VDIVPD       (DX)(DI*1), Z13, Z13
-	VMOVUPS      Z13, 10752(DX)
-	VSQRTPD      Z13, Z13
-	VMOVUPS      Z13, 16128(DX)
-	VMULPD       (R9)(BX*2), Z10, Z13
-	VMULPD       (R10), Z10, Z14
-	VFMADD231PD  (R10)(BX*1), Z11, Z13
-	VFMADD231PD  (R10)(BX*2), Z11, Z14
-	VFMADD231PD  (R11), Z12, Z13
-	VFMADD231PD  (R11)(BX*1), Z12, Z14
-	VFMADD231PD  (R9)(BX*2), Z8, Z2
-	VFMADD231PD  (R10), Z8, Z3
-	VFMADD231PD  (R10)(BX*1), Z8, Z4
-	VFMADD231PD  (R10)(BX*2), Z8, Z5
-	VFMADD231PD  (R11), Z8, Z6
-	VFMADD231PD  (R11)(BX*1), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFMSUB231PD  (R9), Z8, Z13
-	VFMSUB231PD  (R9)(BX*1), Z8, Z14
-	VFMADD231PD  Z10, Z13, Z2
-	VFMADD231PD  Z10, Z14, Z3
-	VFMADD231PD  Z11, Z13, Z4
-	VFMADD231PD  Z11, Z14, Z5
-	VFMADD231PD  Z12, Z13, Z6
-	VFMADD231PD  Z12, Z14, Z7
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	ADDQ         $+64, DX
-	SUBQ         $+1, R12
-	JG           loop102
-	JMP          done101
-
-own99:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*1), Z14, Z0
-	VFNMADD231PD (R9), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10), Z14, Z2
-	VFNMADD231PD (R9)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*2), Z14, Z4
-	VFNMADD231PD (R10)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R11)(BX*1), Z14, Z6
-	VFNMADD231PD (R11), Z14, Z7
-	JMP          resume100
-
-done101:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done98
-
-else97:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1168(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop106:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own103
-
-resume104:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z18, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VFMADD231PD  (R8), Z9, Z0
-	VFMADD231PD  (R8)(BX*1), Z9, Z1
-	VMOVUPS      Z11, Z9
-	VFNMADD132PD Z19, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (DI), Z10
-	VSUBPD       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPD       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPD       Z24, Z12, Z12
-	VMULPD       (R8)(BX*2), Z10, Z13
-	VMULPD       (R9), Z10, Z14
-	VFMADD231PD  (R9)(BX*1), Z11, Z13
-	VFMADD231PD  (R9)(BX*2), Z11, Z14
-	VFMADD231PD  (R10), Z12, Z13
-	VFMADD231PD  (R10)(BX*1), Z12, Z14
-	VFMADD231PD  (R8)(BX*2), Z8, Z2
-	VFMADD231PD  (R9), Z8, Z3
-	VFMADD231PD  (R9)(BX*1), Z8, Z4
-	VFMADD231PD  (R9)(BX*2), Z8, Z5
-	VFMADD231PD  (R10), Z8, Z6
-	VFMADD231PD  (R10)(BX*1), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFMSUB231PD  (R8), Z8, Z13
-	VFMSUB231PD  (R8)(BX*1), Z8, Z14
-	VFMADD231PD  Z10, Z13, Z2
-	VFMADD231PD  Z10, Z14, Z3
-	VFMADD231PD  Z11, Z13, Z4
-	VFMADD231PD  Z11, Z14, Z5
-	VFMADD231PD  Z12, Z13, Z6
-	VFMADD231PD  Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop106
-	JMP          done105
-
-own103:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z0
-	VFNMADD231PD (R8), Z14, Z1
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z2
-	VFNMADD231PD (R8)(BX*2), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z4
-	VFNMADD231PD (R9)(BX*1), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*1), Z14, Z6
-	VFNMADD231PD (R10), Z14, Z7
-	JMP          resume104
-
-done105:
-done98:
-	MOVQ          1176(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1152(SP)
-	SUBQ          $+1, 1160(SP)
-	JG            loop90
-
-done70:
-	JMP done9
-
-case12:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case108
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case109
-	JMP  done107
-
-case108:
+case88:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1192(SP)
+	MOVQ DX, 1336(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1200(SP)
+	MOVQ DX, 1344(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1208(SP)
+	MOVQ DX, 1352(SP)
 
-loop110:
-	MOVQ         1192(SP), DX
+loop104:
+	MOVQ         1336(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z0
 	VMOVUPS      Z0, 768(CX)
@@ -8124,170 +5526,15 @@ loop110:
 	VMOVUPS      Z0, 640(CX)
 	VBROADCASTSD (DX)(BX*2), Z0
 	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1192(SP)
+	ADDQ         $+8, 1336(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1216(SP)
-	MOVQ         1200(SP), DX
-	MOVQ         DX, 1224(SP)
+	MOVQ         DX, 1360(SP)
+	MOVQ         1344(SP), DX
+	MOVQ         DX, 1368(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1232(SP)
-	DECQ         1232(SP)
-	CMPQ         1232(SP), $+1
-	JL           done112
+	MOVQ         DX, 1376(SP)
 
-loop111:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1216(SP), R8
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop116:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own113
-
-resume114:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PD Z18, Z10, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z19, Z8
-	VFMADD213PD Z17, Z10, Z8
-	VADDPD      Z12, Z8, Z8
-	VMULPD      Z11, Z8, Z8
-	VFMADD231PD (R8), Z9, Z0
-	VFMADD231PD (R8)(BX*1), Z9, Z1
-	VMOVUPS     (DI), Z10
-	VSUBPD      Z22, Z10, Z10
-	VMOVUPS     (DI)(BX*1), Z11
-	VSUBPD      Z24, Z11, Z11
-	VMOVUPS     (DI)(BX*2), Z12
-	VSUBPD      Z26, Z12, Z12
-	VMULPD      (R8), Z8, Z13
-	VMULPD      (R8)(BX*1), Z8, Z14
-	VFMADD231PD Z10, Z13, Z2
-	VFMADD231PD Z10, Z14, Z3
-	VFMADD231PD Z11, Z13, Z4
-	VFMADD231PD Z11, Z14, Z5
-	VFMADD231PD Z12, Z13, Z6
-	VFMADD231PD Z12, Z14, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop116
-	JMP         done115
-
-own113:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z0
-	VFNMADD231PD (R8), Z14, Z1
-	JMP          resume114
-
-done115:
-	MOVQ          1224(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	IMUL3Q        $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1216(SP)
-	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1224(SP)
-	SUBQ          $+1, 1232(SP)
-	CMPQ          1232(SP), $+1
-	JGE           loop111
-
-done112:
+loop105:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -8296,8 +5543,10 @@ done112:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	CMPQ         1208(SP), $+1
-	JE           else117
+	CMPQ         1376(SP), $+1
+	JG           else106
+	CMPQ         1352(SP), $+1
+	JE           else106
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z8
@@ -8313,14 +5562,14 @@ done112:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1216(SP), R9
+	MOVQ         1360(SP), R9
 	VMOVUPS      constant2<>+0(SB), Z15
 	VMOVUPS      constant3<>+0(SB), Z16
 	VMOVUPS      256(CX), Z17
 	VMOVUPS      384(CX), Z18
 	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      320(CX), Z21
 	VMOVUPS      768(CX), Z22
 	VMOVUPS      704(CX), Z23
 	VMOVUPS      640(CX), Z24
@@ -8329,23 +5578,23 @@ done112:
 	VMOVUPS      448(CX), Z27
 	MOVQ         quasistaticArgs_vectors+0(AX), R10
 
-loop122:
+loop111:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own119
+	JNE      own108
 
-resume120:
+resume109:
 	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PD Z18, Z10, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
 	VMOVUPS     10752(DX), Z12
 	VMOVUPS     Z19, Z8
 	VFMADD213PD Z17, Z10, Z8
 	VADDPD      Z12, Z8, Z8
 	VMULPD      Z11, Z8, Z8
+	VMOVUPS     Z21, Z9
+	VFMADD213PD Z18, Z10, Z9
+	VFMADD213PD Z15, Z10, Z9
+	VMULPD      Z11, Z9, Z9
 	VFMADD231PD (R9), Z9, Z0
 	VFMADD231PD (R9)(BX*1), Z9, Z1
 	VMOVUPS     (R8), Z10
@@ -8378,10 +5627,10 @@ resume120:
 	ADDQ        $+64, R9
 	ADDQ        $+64, DX
 	SUBQ        $+1, R10
-	JG          loop122
-	JMP         done121
+	JG          loop111
+	JMP         done110
 
-own119:
+own108:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -8390,9 +5639,9 @@ own119:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PD  (R9)(BX*1), Z14, Z0
 	VFNMADD231PD (R9), Z14, Z1
-	JMP          resume120
+	JMP          resume109
 
-done121:
+done110:
 	MOVQ    1040(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -8402,9 +5651,9 @@ done121:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done118
+	JMP     done107
 
-else117:
+else106:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -8412,14 +5661,14 @@ else117:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1216(SP), R8
+	MOVQ    1360(SP), R8
 	VMOVUPS constant2<>+0(SB), Z15
 	VMOVUPS constant3<>+0(SB), Z16
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 320(CX), Z21
 	VMOVUPS 768(CX), Z22
 	VMOVUPS 704(CX), Z23
 	VMOVUPS 640(CX), Z24
@@ -8428,23 +5677,23 @@ else117:
 	VMOVUPS 448(CX), Z27
 	MOVQ    quasistaticArgs_vectors+0(AX), R9
 
-loop126:
+loop115:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own123
+	JNE      own112
 
-resume124:
+resume113:
 	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z20, Z9
-	VFMADD213PD Z18, Z10, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
 	VMOVUPS     10752(DX), Z12
 	VMOVUPS     Z19, Z8
 	VFMADD213PD Z17, Z10, Z8
 	VADDPD      Z12, Z8, Z8
 	VMULPD      Z11, Z8, Z8
+	VMOVUPS     Z21, Z9
+	VFMADD213PD Z18, Z10, Z9
+	VFMADD213PD Z15, Z10, Z9
+	VMULPD      Z11, Z9, Z9
 	VFMADD231PD (R8), Z9, Z0
 	VFMADD231PD (R8)(BX*1), Z9, Z1
 	VMOVUPS     (DI), Z10
@@ -8465,10 +5714,10 @@ resume124:
 	ADDQ        $+64, R8
 	ADDQ        $+64, DX
 	SUBQ        $+1, R9
-	JG          loop126
-	JMP         done125
+	JG          loop115
+	JMP         done114
 
-own123:
+own112:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -8477,184 +5726,11 @@ own123:
 	VANDPS       64(CX), Z13, Z14
 	VFMADD231PD  (R8)(BX*1), Z14, Z0
 	VFNMADD231PD (R8), Z14, Z1
-	JMP          resume124
+	JMP          resume113
 
-done125:
-done118:
-	MOVQ          1224(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1200(SP)
-	SUBQ          $+1, 1208(SP)
-	JG            loop110
-	JMP           done107
-
-case109:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1240(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1248(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1256(SP)
-
-loop127:
-	MOVQ         1240(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSD (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSD (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1240(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1264(SP)
-	MOVQ         1248(SP), DX
-	MOVQ         DX, 1272(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1280(SP)
-	DECQ         1280(SP)
-	CMPQ         1280(SP), $+1
-	JL           done129
-
-loop128:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1264(SP), R8
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop133:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own130
-
-resume131:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z18, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z17, Z8
-	VADDPD      Z12, Z8, Z8
-	VMULPD      Z11, Z8, Z8
-	VFMADD231PD (R8), Z9, Z0
-	VFMADD231PD (R8)(BX*1), Z9, Z1
-	VMOVUPS     (DI), Z10
-	VSUBPD      Z20, Z10, Z10
-	VMOVUPS     (DI)(BX*1), Z11
-	VSUBPD      Z22, Z11, Z11
-	VMOVUPS     (DI)(BX*2), Z12
-	VSUBPD      Z24, Z12, Z12
-	VMULPD      (R8), Z8, Z13
-	VMULPD      (R8)(BX*1), Z8, Z14
-	VFMADD231PD Z10, Z13, Z2
-	VFMADD231PD Z10, Z14, Z3
-	VFMADD231PD Z11, Z13, Z4
-	VFMADD231PD Z11, Z14, Z5
-	VFMADD231PD Z12, Z13, Z6
-	VFMADD231PD Z12, Z14, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop133
-	JMP         done132
-
-own130:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z0
-	VFNMADD231PD (R8), Z14, Z1
-	JMP          resume131
-
-done132:
-	MOVQ          1272(SP), DX
+done114:
+done107:
+	MOVQ          1368(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
 	ADDQ          BX, SI
@@ -8715,283 +5791,26 @@ done132:
 	VFMADD213SD   (DI)(BX*1), X5, X6
 	VMOVSD        X6, (DI)(BX*1)
 	IMUL3Q        $+2, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1264(SP)
+	ADDQ          DX, 1360(SP)
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1272(SP)
-	SUBQ          $+1, 1280(SP)
-	CMPQ          1280(SP), $+1
-	JGE           loop128
+	ADDQ          DX, 1368(SP)
+	SUBQ          $+1, 1376(SP)
+	JG            loop105
+	ADDQ          $+8, 1344(SP)
+	SUBQ          $+1, 1352(SP)
+	JG            loop104
+	JMP           done86
 
-done129:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1256(SP), $+1
-	JE           else134
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1264(SP), R9
-	VMOVUPS      constant2<>+0(SB), Z15
-	VMOVUPS      constant3<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R10
-
-loop139:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own136
-
-resume137:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z18, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z17, Z8
-	VADDPD      Z12, Z8, Z8
-	VMULPD      Z11, Z8, Z8
-	VFMADD231PD (R9), Z9, Z0
-	VFMADD231PD (R9)(BX*1), Z9, Z1
-	VMOVUPS     (R8), Z10
-	VSUBPD      Z21, Z10, Z13
-	VMULPD      Z13, Z13, Z14
-	VSUBPD      Z20, Z10, Z10
-	VMOVUPS     (R8)(BX*1), Z11
-	VSUBPD      Z23, Z11, Z13
-	VFMADD231PD Z13, Z13, Z14
-	VSUBPD      Z22, Z11, Z11
-	VMOVUPS     (R8)(BX*2), Z12
-	VSUBPD      Z25, Z12, Z13
-	VFMADD231PD Z13, Z13, Z14
-	VSUBPD      Z24, Z12, Z12
-	VMOVUPS     Z14, (DX)(SI*1)
-	VMOVUPS     Z15, Z13
-	VDIVPD      (DX)(DI*1), Z13, Z13
-	VMOVUPS     Z13, 10752(DX)
-	VSQRTPD     Z13, Z13
-	VMOVUPS     Z13, 16128(DX)
-	VMULPD      (R9), Z8, Z13
-	VMULPD      (R9)(BX*1), Z8, Z14
-	VFMADD231PD Z10, Z13, Z2
-	VFMADD231PD Z10, Z14, Z3
-	VFMADD231PD Z11, Z13, Z4
-	VFMADD231PD Z11, Z14, Z5
-	VFMADD231PD Z12, Z13, Z6
-	VFMADD231PD Z12, Z14, Z7
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	ADDQ        $+64, DX
-	SUBQ        $+1, R10
-	JG          loop139
-	JMP         done138
-
-own136:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*1), Z14, Z0
-	VFNMADD231PD (R9), Z14, Z1
-	JMP          resume137
-
-done138:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done135
-
-else134:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1264(SP), R8
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R9
-
-loop143:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own140
-
-resume141:
-	VMOVUPS     16128(DX), Z11
-	VMOVUPS     Z18, Z9
-	VFMADD213PD Z15, Z10, Z9
-	VMULPD      Z11, Z9, Z9
-	VMOVUPS     10752(DX), Z12
-	VMOVUPS     Z17, Z8
-	VADDPD      Z12, Z8, Z8
-	VMULPD      Z11, Z8, Z8
-	VFMADD231PD (R8), Z9, Z0
-	VFMADD231PD (R8)(BX*1), Z9, Z1
-	VMOVUPS     (DI), Z10
-	VSUBPD      Z20, Z10, Z10
-	VMOVUPS     (DI)(BX*1), Z11
-	VSUBPD      Z22, Z11, Z11
-	VMOVUPS     (DI)(BX*2), Z12
-	VSUBPD      Z24, Z12, Z12
-	VMULPD      (R8), Z8, Z13
-	VMULPD      (R8)(BX*1), Z8, Z14
-	VFMADD231PD Z10, Z13, Z2
-	VFMADD231PD Z10, Z14, Z3
-	VFMADD231PD Z11, Z13, Z4
-	VFMADD231PD Z11, Z14, Z5
-	VFMADD231PD Z12, Z13, Z6
-	VFMADD231PD Z12, Z14, Z7
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, DX
-	SUBQ        $+1, R9
-	JG          loop143
-	JMP         done142
-
-own140:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       64(CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z0
-	VFNMADD231PD (R8), Z14, Z1
-	JMP          resume141
-
-done142:
-done135:
-	MOVQ          1272(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1248(SP)
-	SUBQ          $+1, 1256(SP)
-	JG            loop127
-
-done107:
-	JMP done9
-
-case13:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case145
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case146
-	JMP  done144
-
-case145:
+case89:
 	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1288(SP)
+	MOVQ DX, 1384(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1296(SP)
+	MOVQ DX, 1392(SP)
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1304(SP)
+	MOVQ DX, 1400(SP)
 
-loop147:
-	MOVQ         1288(SP), DX
+loop116:
+	MOVQ         1384(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z0
 	VMOVUPS      Z0, 768(CX)
@@ -8999,126 +5818,21 @@ loop147:
 	VMOVUPS      Z0, 640(CX)
 	VBROADCASTSD (DX)(BX*2), Z0
 	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1288(SP)
+	ADDQ         $+8, 1384(SP)
 	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1312(SP)
-	MOVQ         1296(SP), DX
-	MOVQ         DX, 1320(SP)
+	MOVQ         DX, 1408(SP)
+	MOVQ         1392(SP), DX
+	MOVQ         DX, 1416(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1328(SP)
-	DECQ         1328(SP)
-	CMPQ         1328(SP), $+1
-	JL           done149
+	MOVQ         DX, 1424(SP)
 
-loop148:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1312(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
-	VMOVUPS 768(CX), Z16
-	VMOVUPS 704(CX), Z17
-	VMOVUPS 640(CX), Z18
-	VMOVUPS 576(CX), Z19
-	VMOVUPS 512(CX), Z20
-	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop153:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own150
-
-resume151:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z13, Z2
-	VFMADD213PD  Z11, Z4, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPD       Z16, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPD       Z18, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPD       Z20, Z6, Z6
-	VMULPD       (R8), Z4, Z7
-	VMULPD       (R8)(BX*1), Z4, Z8
-	VFMADD231PD  (R8)(BX*2), Z5, Z7
-	VFMADD231PD  (R9), Z5, Z8
-	VFMADD231PD  (R9)(BX*1), Z6, Z7
-	VFMADD231PD  (R9)(BX*2), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop153
-	JMP          done152
-
-own150:
-	VPMOVM2Q K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume151
-
-done152:
-	MOVQ          1320(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1312(SP)
-	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1320(SP)
-	SUBQ          $+1, 1328(SP)
-	CMPQ          1328(SP), $+1
-	JGE           loop148
-
-done149:
+loop117:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	CMPQ         1304(SP), $+1
-	JE           else154
+	CMPQ         1424(SP), $+1
+	JG           else118
+	CMPQ         1400(SP), $+1
+	JE           else118
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z2
@@ -9134,7 +5848,7 @@ done149:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1312(SP), R9
+	MOVQ         1408(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	VMOVUPS      constant2<>+0(SB), Z9
@@ -9142,8 +5856,8 @@ done149:
 	VMOVUPS      256(CX), Z11
 	VMOVUPS      384(CX), Z12
 	VMOVUPS      192(CX), Z13
-	VMOVUPS      320(CX), Z14
-	VMOVUPS      128(CX), Z15
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      320(CX), Z15
 	VMOVUPS      768(CX), Z16
 	VMOVUPS      704(CX), Z17
 	VMOVUPS      640(CX), Z18
@@ -9152,13 +5866,13 @@ done149:
 	VMOVUPS      448(CX), Z21
 	MOVQ         quasistaticArgs_vectors+0(AX), R11
 
-loop159:
+loop123:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTQ Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own156
+	JNE      own120
 
-resume157:
+resume121:
 	VMOVUPS      16128(DX), Z5
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
@@ -9196,18 +5910,18 @@ resume157:
 	ADDQ         $+64, R10
 	ADDQ         $+64, DX
 	SUBQ         $+1, R11
-	JG           loop159
-	JMP          done158
+	JG           loop123
+	JMP          done122
 
-own156:
+own120:
 	VPMOVM2Q K1, Z7
 	VANDNPS  10752(DX), Z7, Z8
 	VMOVUPS  Z8, 10752(DX)
 	VANDNPS  16128(DX), Z7, Z8
 	VMOVUPS  Z8, 16128(DX)
-	JMP      resume157
+	JMP      resume121
 
-done158:
+done122:
 	MOVQ    1040(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -9217,476 +5931,9 @@ done158:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done155
+	JMP     done119
 
-else154:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1312(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
-	VMOVUPS 768(CX), Z16
-	VMOVUPS 704(CX), Z17
-	VMOVUPS 640(CX), Z18
-	VMOVUPS 576(CX), Z19
-	VMOVUPS 512(CX), Z20
-	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop163:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own160
-
-resume161:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z13, Z2
-	VFMADD213PD  Z11, Z4, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPD       Z16, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPD       Z18, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPD       Z20, Z6, Z6
-	VMULPD       (R8), Z4, Z7
-	VMULPD       (R8)(BX*1), Z4, Z8
-	VFMADD231PD  (R8)(BX*2), Z5, Z7
-	VFMADD231PD  (R9), Z5, Z8
-	VFMADD231PD  (R9)(BX*1), Z6, Z7
-	VFMADD231PD  (R9)(BX*2), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop163
-	JMP          done162
-
-own160:
-	VPMOVM2Q K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume161
-
-done162:
-done155:
-	MOVQ          1320(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	ADDQ          $+8, 1296(SP)
-	SUBQ          $+1, 1304(SP)
-	JG            loop147
-	JMP           done144
-
-case146:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1336(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1344(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1352(SP)
-
-loop164:
-	MOVQ         1336(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSD (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSD (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1336(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1360(SP)
-	MOVQ         1344(SP), DX
-	MOVQ         DX, 1368(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1376(SP)
-	DECQ         1376(SP)
-	CMPQ         1376(SP), $+1
-	JL           done166
-
-loop165:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1360(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop170:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own167
-
-resume168:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPD       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPD       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPD       Z18, Z6, Z6
-	VMULPD       (R8), Z4, Z7
-	VMULPD       (R8)(BX*1), Z4, Z8
-	VFMADD231PD  (R8)(BX*2), Z5, Z7
-	VFMADD231PD  (R9), Z5, Z8
-	VFMADD231PD  (R9)(BX*1), Z6, Z7
-	VFMADD231PD  (R9)(BX*2), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop170
-	JMP          done169
-
-own167:
-	VPMOVM2Q K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume168
-
-done169:
-	MOVQ          1368(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1360(SP)
-	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1368(SP)
-	SUBQ          $+1, 1376(SP)
-	CMPQ          1376(SP), $+1
-	JGE           loop165
-
-done166:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	CMPQ         1352(SP), $+1
-	JE           else171
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z2
-	VMOVUPS      Z2, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z2
-	VMOVUPS      Z2, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z2
-	VMOVUPS      Z2, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1360(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Z9
-	VMOVUPS      constant3<>+0(SB), Z10
-	VMOVUPS      256(CX), Z11
-	VMOVUPS      384(CX), Z12
-	VMOVUPS      128(CX), Z13
-	VMOVUPS      768(CX), Z14
-	VMOVUPS      704(CX), Z15
-	VMOVUPS      640(CX), Z16
-	VMOVUPS      576(CX), Z17
-	VMOVUPS      512(CX), Z18
-	VMOVUPS      448(CX), Z19
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop176:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own173
-
-resume174:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VMOVUPS      (R8), Z4
-	VSUBPD       Z15, Z4, Z7
-	VMULPD       Z7, Z7, Z8
-	VSUBPD       Z14, Z4, Z4
-	VMOVUPS      (R8)(BX*1), Z5
-	VSUBPD       Z17, Z5, Z7
-	VFMADD231PD  Z7, Z7, Z8
-	VSUBPD       Z16, Z5, Z5
-	VMOVUPS      (R8)(BX*2), Z6
-	VSUBPD       Z19, Z6, Z7
-	VFMADD231PD  Z7, Z7, Z8
-	VSUBPD       Z18, Z6, Z6
-	VMOVUPS      Z8, (DX)(SI*1)
-	VMOVUPS      Z9, Z7
-	VDIVPD       (DX)(DI*1), Z7, Z7
-	VMOVUPS      Z7, 10752(DX)
-	VSQRTPD      Z7, Z7
-	VMOVUPS      Z7, 16128(DX)
-	VMULPD       (R9), Z4, Z7
-	VMULPD       (R9)(BX*1), Z4, Z8
-	VFMADD231PD  (R9)(BX*2), Z5, Z7
-	VFMADD231PD  (R10), Z5, Z8
-	VFMADD231PD  (R10)(BX*1), Z6, Z7
-	VFMADD231PD  (R10)(BX*2), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop176
-	JMP          done175
-
-own173:
-	VPMOVM2Q K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume174
-
-done175:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done172
-
-else171:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1360(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop180:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own177
-
-resume178:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VMOVUPS      (DI), Z4
-	VSUBPD       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPD       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPD       Z18, Z6, Z6
-	VMULPD       (R8), Z4, Z7
-	VMULPD       (R8)(BX*1), Z4, Z8
-	VFMADD231PD  (R8)(BX*2), Z5, Z7
-	VFMADD231PD  (R9), Z5, Z8
-	VFMADD231PD  (R9)(BX*1), Z6, Z7
-	VFMADD231PD  (R9)(BX*2), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop180
-	JMP          done179
-
-own177:
-	VPMOVM2Q K1, Z7
-	VANDNPS  10752(DX), Z7, Z8
-	VMOVUPS  Z8, 10752(DX)
-	VANDNPS  16128(DX), Z7, Z8
-	VMOVUPS  Z8, 16128(DX)
-	JMP      resume178
-
-done179:
-done172:
-	MOVQ          1368(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	ADDQ          $+8, 1344(SP)
-	SUBQ          $+1, 1352(SP)
-	JG            loop164
-
-done144:
-	JMP done9
-
-case14:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case182
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case183
-	JMP  done181
-
-case182:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1384(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1392(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1400(SP)
-
-loop184:
-	MOVQ         1384(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSD (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSD (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1384(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1408(SP)
-	MOVQ         1392(SP), DX
-	MOVQ         DX, 1416(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1424(SP)
-	DECQ         1424(SP)
-	CMPQ         1424(SP), $+1
-	JL           done186
-
-loop185:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
+else118:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -9697,77 +5944,66 @@ loop185:
 	MOVQ    1408(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
 	VMOVUPS constant2<>+0(SB), Z9
 	VMOVUPS constant3<>+0(SB), Z10
 	VMOVUPS 256(CX), Z11
 	VMOVUPS 384(CX), Z12
 	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 320(CX), Z15
 	VMOVUPS 768(CX), Z16
 	VMOVUPS 704(CX), Z17
 	VMOVUPS 640(CX), Z18
 	VMOVUPS 576(CX), Z19
 	VMOVUPS 512(CX), Z20
 	VMOVUPS 448(CX), Z21
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
+	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop190:
+loop127:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTQ Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own187
+	JNE      own124
 
-resume188:
+resume125:
 	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z14, Z3
-	VFMADD213PD  Z12, Z4, Z3
-	VFMADD213PD  Z9, Z4, Z3
-	VMULPD       Z5, Z3, Z3
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
 	VFMADD213PD  Z11, Z4, Z2
 	VADDPD       Z6, Z2, Z2
 	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  (R8), Z3, Z0
-	VFMADD231PD  (R8)(BX*1), Z3, Z1
 	VMOVUPS      (DI), Z4
 	VSUBPD       Z16, Z4, Z4
 	VMOVUPS      (DI)(BX*1), Z5
 	VSUBPD       Z18, Z5, Z5
 	VMOVUPS      (DI)(BX*2), Z6
 	VSUBPD       Z20, Z6, Z6
-	VMULPD       (R8)(BX*2), Z4, Z7
-	VMULPD       (R9), Z4, Z8
-	VFMADD231PD  (R9)(BX*1), Z5, Z7
-	VFMADD231PD  (R9)(BX*2), Z5, Z8
-	VFMADD231PD  (R10), Z6, Z7
-	VFMADD231PD  (R10)(BX*1), Z6, Z8
+	VMULPD       (R8), Z4, Z7
+	VMULPD       (R8)(BX*1), Z4, Z8
+	VFMADD231PD  (R8)(BX*2), Z5, Z7
+	VFMADD231PD  (R9), Z5, Z8
+	VFMADD231PD  (R9)(BX*1), Z6, Z7
+	VFMADD231PD  (R9)(BX*2), Z6, Z8
 	VFNMADD231PD Z7, Z2, Z0
 	VFNMADD231PD Z8, Z2, Z1
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
 	ADDQ         $+64, R9
-	ADDQ         $+64, R10
 	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop190
-	JMP          done189
+	SUBQ         $+1, R10
+	JG           loop127
+	JMP          done126
 
-own187:
-	VPMOVM2Q     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PD  (R8)(BX*1), Z8, Z0
-	VFNMADD231PD (R8), Z8, Z1
-	JMP          resume188
+own124:
+	VPMOVM2Q K1, Z7
+	VANDNPS  10752(DX), Z7, Z8
+	VMOVUPS  Z8, 10752(DX)
+	VANDNPS  16128(DX), Z7, Z8
+	VMOVUPS  Z8, 16128(DX)
+	JMP      resume125
 
-done189:
+done126:
+done119:
 	MOVQ          1416(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	VXORPS        Z2, Z2, Z2
@@ -9792,19 +6028,49 @@ done189:
 	VMOVSD        quasistaticArgs_scale+0(AX), X1
 	VFMADD213SD   (DX)(BX*1), X1, X0
 	VMOVSD        X0, (DX)(BX*1)
-	IMUL3Q        $+8, quasistaticArgs_sourceStride+0(AX), DX
+	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
 	ADDQ          DX, 1408(SP)
 	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1416(SP)
 	SUBQ          $+1, 1424(SP)
-	CMPQ          1424(SP), $+1
-	JGE           loop185
+	JG            loop117
+	ADDQ          $+8, 1392(SP)
+	SUBQ          $+1, 1400(SP)
+	JG            loop116
+	JMP           done86
 
-done186:
+case90:
+	MOVQ quasistaticArgs_targets+0(AX), DX
+	MOVQ DX, 1432(SP)
+	MOVQ quasistaticArgs_out+0(AX), DX
+	MOVQ DX, 1440(SP)
+	MOVQ quasistaticArgs_numTargets+0(AX), DX
+	MOVQ DX, 1448(SP)
+
+loop128:
+	MOVQ         1432(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      Z0, 768(CX)
+	VBROADCASTSD (DX)(BX*1), Z0
+	VMOVUPS      Z0, 640(CX)
+	VBROADCASTSD (DX)(BX*2), Z0
+	VMOVUPS      Z0, 512(CX)
+	ADDQ         $+8, 1432(SP)
+	MOVQ         quasistaticArgs_strengths+0(AX), DX
+	MOVQ         DX, 1456(SP)
+	MOVQ         1440(SP), DX
+	MOVQ         DX, 1464(SP)
+	MOVQ         quasistaticArgs_rhs+0(AX), DX
+	MOVQ         DX, 1472(SP)
+
+loop129:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	CMPQ         1400(SP), $+1
-	JE           else191
+	CMPQ         1472(SP), $+1
+	JG           else130
+	CMPQ         1448(SP), $+1
+	JE           else130
 	MOVQ         1040(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z2
@@ -9820,7 +6086,7 @@ done186:
 	SUBQ         DX, SI
 	SUBQ         DX, DI
 	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1408(SP), R9
+	MOVQ         1456(SP), R9
 	LEAQ         (R9)(BX*2), R10
 	ADDQ         BX, R10
 	LEAQ         (R10)(BX*2), R11
@@ -9830,8 +6096,8 @@ done186:
 	VMOVUPS      256(CX), Z11
 	VMOVUPS      384(CX), Z12
 	VMOVUPS      192(CX), Z13
-	VMOVUPS      320(CX), Z14
-	VMOVUPS      128(CX), Z15
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      320(CX), Z15
 	VMOVUPS      768(CX), Z16
 	VMOVUPS      704(CX), Z17
 	VMOVUPS      640(CX), Z18
@@ -9840,23 +6106,23 @@ done186:
 	VMOVUPS      448(CX), Z21
 	MOVQ         quasistaticArgs_vectors+0(AX), R12
 
-loop196:
+loop135:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTQ Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own193
+	JNE      own132
 
-resume194:
+resume133:
 	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z14, Z3
-	VFMADD213PD  Z12, Z4, Z3
-	VFMADD213PD  Z9, Z4, Z3
-	VMULPD       Z5, Z3, Z3
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
 	VFMADD213PD  Z11, Z4, Z2
 	VADDPD       Z6, Z2, Z2
 	VMULPD       Z5, Z2, Z2
+	VMOVUPS      Z15, Z3
+	VFMADD213PD  Z12, Z4, Z3
+	VFMADD213PD  Z9, Z4, Z3
+	VMULPD       Z5, Z3, Z3
 	VFMADD231PD  (R9), Z3, Z0
 	VFMADD231PD  (R9)(BX*1), Z3, Z1
 	VMOVUPS      (R8), Z4
@@ -9891,10 +6157,10 @@ resume194:
 	ADDQ         $+64, R11
 	ADDQ         $+64, DX
 	SUBQ         $+1, R12
-	JG           loop196
-	JMP          done195
+	JG           loop135
+	JMP          done134
 
-own193:
+own132:
 	VPMOVM2Q     K1, Z7
 	VANDNPS      10752(DX), Z7, Z8
 	VMOVUPS      Z8, 10752(DX)
@@ -9903,9 +6169,9 @@ own193:
 	VANDPS       64(CX), Z7, Z8
 	VFMADD231PD  (R9)(BX*1), Z8, Z0
 	VFNMADD231PD (R9), Z8, Z1
-	JMP          resume194
+	JMP          resume133
 
-done195:
+done134:
 	MOVQ    1040(SP), DX
 	LEAQ    8(DX), DX
 	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
@@ -9915,9 +6181,9 @@ done195:
 	MOVQ    1032(SP), BX
 	MOVQ    DX, 1032(SP)
 	MOVQ    BX, 1024(SP)
-	JMP     done192
+	JMP     done131
 
-else191:
+else130:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -9925,7 +6191,7 @@ else191:
 	SUBQ    DX, SI
 	SUBQ    DX, DI
 	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1408(SP), R8
+	MOVQ    1456(SP), R8
 	LEAQ    (R8)(BX*2), R9
 	ADDQ    BX, R9
 	LEAQ    (R9)(BX*2), R10
@@ -9935,8 +6201,8 @@ else191:
 	VMOVUPS 256(CX), Z11
 	VMOVUPS 384(CX), Z12
 	VMOVUPS 192(CX), Z13
-	VMOVUPS 320(CX), Z14
-	VMOVUPS 128(CX), Z15
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 320(CX), Z15
 	VMOVUPS 768(CX), Z16
 	VMOVUPS 704(CX), Z17
 	VMOVUPS 640(CX), Z18
@@ -9945,23 +6211,23 @@ else191:
 	VMOVUPS 448(CX), Z21
 	MOVQ    quasistaticArgs_vectors+0(AX), R11
 
-loop200:
+loop139:
 	VMOVUPS  (DX)(SI*1), Z4
 	VPCMPGTQ Z4, Z10, K1
 	KORTESTW K1, K1
-	JNE      own197
+	JNE      own136
 
-resume198:
+resume137:
 	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z14, Z3
-	VFMADD213PD  Z12, Z4, Z3
-	VFMADD213PD  Z9, Z4, Z3
-	VMULPD       Z5, Z3, Z3
 	VMOVUPS      10752(DX), Z6
 	VMOVUPS      Z13, Z2
 	VFMADD213PD  Z11, Z4, Z2
 	VADDPD       Z6, Z2, Z2
 	VMULPD       Z5, Z2, Z2
+	VMOVUPS      Z15, Z3
+	VFMADD213PD  Z12, Z4, Z3
+	VFMADD213PD  Z9, Z4, Z3
+	VMULPD       Z5, Z3, Z3
 	VFMADD231PD  (R8), Z3, Z0
 	VFMADD231PD  (R8)(BX*1), Z3, Z1
 	VMOVUPS      (DI), Z4
@@ -9984,10 +6250,10 @@ resume198:
 	ADDQ         $+64, R10
 	ADDQ         $+64, DX
 	SUBQ         $+1, R11
-	JG           loop200
-	JMP          done199
+	JG           loop139
+	JMP          done138
 
-own197:
+own136:
 	VPMOVM2Q     K1, Z7
 	VANDNPS      10752(DX), Z7, Z8
 	VMOVUPS      Z8, 10752(DX)
@@ -9996,147 +6262,10 @@ own197:
 	VANDPS       64(CX), Z7, Z8
 	VFMADD231PD  (R8)(BX*1), Z8, Z0
 	VFNMADD231PD (R8), Z8, Z1
-	JMP          resume198
+	JMP          resume137
 
-done199:
-done192:
-	MOVQ          1416(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	ADDQ          $+8, 1392(SP)
-	SUBQ          $+1, 1400(SP)
-	JG            loop184
-	JMP           done181
-
-case183:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1432(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1440(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1448(SP)
-
-loop201:
-	MOVQ         1432(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSD (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSD (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1432(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1456(SP)
-	MOVQ         1440(SP), DX
-	MOVQ         DX, 1464(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1472(SP)
-	DECQ         1472(SP)
-	CMPQ         1472(SP), $+1
-	JL           done203
-
-loop202:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1456(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop207:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own204
-
-resume205:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z12, Z3
-	VFMADD213PD  Z9, Z4, Z3
-	VMULPD       Z5, Z3, Z3
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  (R8), Z3, Z0
-	VFMADD231PD  (R8)(BX*1), Z3, Z1
-	VMOVUPS      (DI), Z4
-	VSUBPD       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPD       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPD       Z18, Z6, Z6
-	VMULPD       (R8)(BX*2), Z4, Z7
-	VMULPD       (R9), Z4, Z8
-	VFMADD231PD  (R9)(BX*1), Z5, Z7
-	VFMADD231PD  (R9)(BX*2), Z5, Z8
-	VFMADD231PD  (R10), Z6, Z7
-	VFMADD231PD  (R10)(BX*1), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop207
-	JMP          done206
-
-own204:
-	VPMOVM2Q     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PD  (R8)(BX*1), Z8, Z0
-	VFNMADD231PD (R8), Z8, Z1
-	JMP          resume205
-
-done206:
+done138:
+done131:
 	MOVQ          1464(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	VXORPS        Z2, Z2, Z2
@@ -10166,240 +6295,13 @@ done206:
 	IMUL3Q        $+2, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1464(SP)
 	SUBQ          $+1, 1472(SP)
-	CMPQ          1472(SP), $+1
-	JGE           loop202
-
-done203:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	CMPQ         1448(SP), $+1
-	JE           else208
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z2
-	VMOVUPS      Z2, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z2
-	VMOVUPS      Z2, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z2
-	VMOVUPS      Z2, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1456(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	LEAQ         (R10)(BX*2), R11
-	ADDQ         BX, R11
-	VMOVUPS      constant2<>+0(SB), Z9
-	VMOVUPS      constant3<>+0(SB), Z10
-	VMOVUPS      256(CX), Z11
-	VMOVUPS      384(CX), Z12
-	VMOVUPS      128(CX), Z13
-	VMOVUPS      768(CX), Z14
-	VMOVUPS      704(CX), Z15
-	VMOVUPS      640(CX), Z16
-	VMOVUPS      576(CX), Z17
-	VMOVUPS      512(CX), Z18
-	VMOVUPS      448(CX), Z19
-	MOVQ         quasistaticArgs_vectors+0(AX), R12
-
-loop213:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own210
-
-resume211:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z12, Z3
-	VFMADD213PD  Z9, Z4, Z3
-	VMULPD       Z5, Z3, Z3
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  (R9), Z3, Z0
-	VFMADD231PD  (R9)(BX*1), Z3, Z1
-	VMOVUPS      (R8), Z4
-	VSUBPD       Z15, Z4, Z7
-	VMULPD       Z7, Z7, Z8
-	VSUBPD       Z14, Z4, Z4
-	VMOVUPS      (R8)(BX*1), Z5
-	VSUBPD       Z17, Z5, Z7
-	VFMADD231PD  Z7, Z7, Z8
-	VSUBPD       Z16, Z5, Z5
-	VMOVUPS      (R8)(BX*2), Z6
-	VSUBPD       Z19, Z6, Z7
-	VFMADD231PD  Z7, Z7, Z8
-	VSUBPD       Z18, Z6, Z6
-	VMOVUPS      Z8, (DX)(SI*1)
-	VMOVUPS      Z9, Z7
-	VDIVPD       (DX)(DI*1), Z7, Z7
-	VMOVUPS      Z7, 10752(DX)
-	VSQRTPD      Z7, Z7
-	VMOVUPS      Z7, 16128(DX)
-	VMULPD       (R9)(BX*2), Z4, Z7
-	VMULPD       (R10), Z4, Z8
-	VFMADD231PD  (R10)(BX*1), Z5, Z7
-	VFMADD231PD  (R10)(BX*2), Z5, Z8
-	VFMADD231PD  (R11), Z6, Z7
-	VFMADD231PD  (R11)(BX*1), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	ADDQ         $+64, DX
-	SUBQ         $+1, R12
-	JG           loop213
-	JMP          done212
-
-own210:
-	VPMOVM2Q     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PD  (R9)(BX*1), Z8, Z0
-	VFNMADD231PD (R9), Z8, Z1
-	JMP          resume211
-
-done212:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done209
-
-else208:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1456(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	LEAQ    (R9)(BX*2), R10
-	ADDQ    BX, R10
-	VMOVUPS constant2<>+0(SB), Z9
-	VMOVUPS constant3<>+0(SB), Z10
-	VMOVUPS 256(CX), Z11
-	VMOVUPS 384(CX), Z12
-	VMOVUPS 128(CX), Z13
-	VMOVUPS 768(CX), Z14
-	VMOVUPS 704(CX), Z15
-	VMOVUPS 640(CX), Z16
-	VMOVUPS 576(CX), Z17
-	VMOVUPS 512(CX), Z18
-	VMOVUPS 448(CX), Z19
-	MOVQ    quasistaticArgs_vectors+0(AX), R11
-
-loop217:
-	VMOVUPS  (DX)(SI*1), Z4
-	VPCMPGTQ Z4, Z10, K1
-	KORTESTW K1, K1
-	JNE      own214
-
-resume215:
-	VMOVUPS      16128(DX), Z5
-	VMOVUPS      Z12, Z3
-	VFMADD213PD  Z9, Z4, Z3
-	VMULPD       Z5, Z3, Z3
-	VMOVUPS      10752(DX), Z6
-	VMOVUPS      Z11, Z2
-	VADDPD       Z6, Z2, Z2
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  (R8), Z3, Z0
-	VFMADD231PD  (R8)(BX*1), Z3, Z1
-	VMOVUPS      (DI), Z4
-	VSUBPD       Z14, Z4, Z4
-	VMOVUPS      (DI)(BX*1), Z5
-	VSUBPD       Z16, Z5, Z5
-	VMOVUPS      (DI)(BX*2), Z6
-	VSUBPD       Z18, Z6, Z6
-	VMULPD       (R8)(BX*2), Z4, Z7
-	VMULPD       (R9), Z4, Z8
-	VFMADD231PD  (R9)(BX*1), Z5, Z7
-	VFMADD231PD  (R9)(BX*2), Z5, Z8
-	VFMADD231PD  (R10), Z6, Z7
-	VFMADD231PD  (R10)(BX*1), Z6, Z8
-	VFNMADD231PD Z7, Z2, Z0
-	VFNMADD231PD Z8, Z2, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop217
-	JMP          done216
-
-own214:
-	VPMOVM2Q     K1, Z7
-	VANDNPS      10752(DX), Z7, Z8
-	VMOVUPS      Z8, 10752(DX)
-	VANDNPS      16128(DX), Z7, Z8
-	VMOVUPS      Z8, 16128(DX)
-	VANDPS       64(CX), Z7, Z8
-	VFMADD231PD  (R8)(BX*1), Z8, Z0
-	VFNMADD231PD (R8), Z8, Z1
-	JMP          resume215
-
-done216:
-done209:
-	MOVQ          1464(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VUNPCKLPD     Z1, Z0, Z4
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z4, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z4
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
+	JG            loop129
 	ADDQ          $+8, 1440(SP)
 	SUBQ          $+1, 1448(SP)
-	JG            loop201
+	JG            loop128
+	JMP           done86
 
-done181:
-	JMP done9
-
-case15:
-	CMPQ quasistaticArgs_degree+0(AX), $+4
-	JE   case219
-	CMPQ quasistaticArgs_degree+0(AX), $+2
-	JE   case220
-	JMP  done218
-
-case219:
+case91:
 	MOVQ quasistaticArgs_targets+0(AX), DX
 	MOVQ DX, 1480(SP)
 	MOVQ quasistaticArgs_out+0(AX), DX
@@ -10407,7 +6309,7 @@ case219:
 	MOVQ quasistaticArgs_numTargets+0(AX), DX
 	MOVQ DX, 1496(SP)
 
-loop221:
+loop140:
 	MOVQ         1480(SP), DX
 	MOVQ         quasistaticArgs_targetStride+0(AX), BX
 	VBROADCASTSD (DX), Z0
@@ -10423,19 +6325,157 @@ loop221:
 	MOVQ         DX, 1512(SP)
 	MOVQ         quasistaticArgs_rhs+0(AX), DX
 	MOVQ         DX, 1520(SP)
-	DECQ         1520(SP)
-	CMPQ         1520(SP), $+1
-	JL           done223
 
-loop222:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+loop141:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	CMPQ         1520(SP), $+1
+	JG           else142
+	CMPQ         1496(SP), $+1
+	JE           else142
+	MOVQ         1040(SP), DX
+	MOVQ         quasistaticArgs_targetStride+0(AX), BX
+	VBROADCASTSD (DX), Z8
+	VMOVUPS      Z8, 704(CX)
+	VBROADCASTSD (DX)(BX*1), Z8
+	VMOVUPS      Z8, 576(CX)
+	VBROADCASTSD (DX)(BX*2), Z8
+	VMOVUPS      Z8, 448(CX)
+	MOVQ         quasistaticArgs_items+0(AX), DX
+	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
+	MOVQ         1024(SP), SI
+	MOVQ         1032(SP), DI
+	SUBQ         DX, SI
+	SUBQ         DX, DI
+	MOVQ         quasistaticArgs_sources+0(AX), R8
+	MOVQ         1504(SP), R9
+	LEAQ         (R9)(BX*2), R10
+	ADDQ         BX, R10
+	VMOVUPS      constant2<>+0(SB), Z15
+	VMOVUPS      constant3<>+0(SB), Z16
+	VMOVUPS      256(CX), Z17
+	VMOVUPS      384(CX), Z18
+	VMOVUPS      192(CX), Z19
+	VMOVUPS      128(CX), Z20
+	VMOVUPS      320(CX), Z21
+	VMOVUPS      768(CX), Z22
+	VMOVUPS      704(CX), Z23
+	VMOVUPS      640(CX), Z24
+	VMOVUPS      576(CX), Z25
+	VMOVUPS      512(CX), Z26
+	VMOVUPS      448(CX), Z27
+	MOVQ         quasistaticArgs_vectors+0(AX), R11
+
+loop147:
+	VMOVUPS  (DX)(SI*1), Z10
+	VPCMPGTQ Z10, Z16, K1
+	KORTESTW K1, K1
+	JNE      own144
+
+resume145:
+	VMOVUPS      16128(DX), Z11
+	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
+	VMOVUPS      Z19, Z8
+	VFMADD213PD  Z17, Z10, Z8
+	VADDPD       Z12, Z8, Z8
+	VMULPD       Z11, Z8, Z8
+	VMOVUPS      Z21, Z9
+	VFMADD213PD  Z18, Z10, Z9
+	VFMADD213PD  Z15, Z10, Z9
+	VMULPD       Z11, Z9, Z9
+	VMULPD       constant4<>+0(SB), Z10, Z10
+	VMULPD       Z8, Z10, Z10
+	VMOVUPS      Z10, 832(CX)
+	VFNMADD132PD Z20, Z8, Z9
+	VMOVUPS      (R8), Z10
+	VSUBPD       Z23, Z10, Z13
+	VMULPD       Z13, Z13, Z14
+	VSUBPD       Z22, Z10, Z10
+	VMOVUPS      (R8)(BX*1), Z11
+	VSUBPD       Z25, Z11, Z13
+	VFMADD231PD  Z13, Z13, Z14
+	VSUBPD       Z24, Z11, Z11
+	VMOVUPS      (R8)(BX*2), Z12
+	VSUBPD       Z27, Z12, Z13
+	VFMADD231PD  Z13, Z13, Z14
+	VSUBPD       Z26, Z12, Z12
+	VMOVUPS      Z14, (DX)(SI*1)
+	VMOVUPS      Z15, Z13
+	VDIVPD       (DX)(DI*1), Z13, Z13
+	VMOVUPS      Z13, 10752(DX)
+	VSQRTPD      Z13, Z13
+	VMOVUPS      Z13, 16128(DX)
+	VMULPD       (R9), Z10, Z13
+	VMULPD       (R9)(BX*1), Z10, Z14
+	VFMADD231PD  (R9)(BX*2), Z11, Z13
+	VFMADD231PD  (R10), Z11, Z14
+	VFMADD231PD  (R10)(BX*1), Z12, Z13
+	VFMADD231PD  (R10)(BX*2), Z12, Z14
+	VFMADD231PD  (R9), Z8, Z2
+	VFMADD231PD  (R9)(BX*1), Z8, Z3
+	VFMADD231PD  (R9)(BX*2), Z8, Z4
+	VFMADD231PD  (R10), Z8, Z5
+	VFMADD231PD  (R10)(BX*1), Z8, Z6
+	VFMADD231PD  (R10)(BX*2), Z8, Z7
+	VFNMADD231PD Z13, Z8, Z0
+	VMULPD       Z9, Z13, Z13
+	VFNMADD231PD Z14, Z8, Z1
+	VMULPD       Z9, Z14, Z14
+	VMULPD       896(CX), Z10, Z10
+	VMULPD       896(CX), Z11, Z11
+	VMULPD       896(CX), Z12, Z12
+	VMOVUPS      832(CX), Z8
+	VFNMADD231PD Z10, Z13, Z2
+	VFNMADD231PD Z10, Z14, Z3
+	VFNMADD231PD Z11, Z13, Z4
+	VFNMADD231PD Z11, Z14, Z5
+	VFNMADD231PD Z12, Z13, Z6
+	VFNMADD231PD Z12, Z14, Z7
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, DX
+	SUBQ         $+1, R11
+	JG           loop147
+	JMP          done146
+
+own144:
+	VPMOVM2Q     K1, Z13
+	VANDNPS      10752(DX), Z13, Z14
+	VMOVUPS      Z14, 10752(DX)
+	VANDNPS      16128(DX), Z13, Z14
+	VMOVUPS      Z14, 16128(DX)
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R9)(BX*1), Z14, Z2
+	VFNMADD231PD (R9), Z14, Z3
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R10), Z14, Z4
+	VFNMADD231PD (R9)(BX*2), Z14, Z5
+	VANDPS       (CX), Z13, Z14
+	VFMADD231PD  (R10)(BX*2), Z14, Z6
+	VFNMADD231PD (R10)(BX*1), Z14, Z7
+	JMP          resume145
+
+done146:
+	MOVQ    1040(SP), DX
+	LEAQ    8(DX), DX
+	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
+	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
+	MOVQ    DX, 1040(SP)
+	MOVQ    1024(SP), DX
+	MOVQ    1032(SP), BX
+	MOVQ    DX, 1032(SP)
+	MOVQ    BX, 1024(SP)
+	JMP     done143
+
+else142:
 	MOVQ    quasistaticArgs_items+0(AX), DX
 	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
 	MOVQ    1024(SP), SI
@@ -10451,8 +6491,8 @@ loop222:
 	VMOVUPS 256(CX), Z17
 	VMOVUPS 384(CX), Z18
 	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
+	VMOVUPS 128(CX), Z20
+	VMOVUPS 320(CX), Z21
 	VMOVUPS 768(CX), Z22
 	VMOVUPS 704(CX), Z23
 	VMOVUPS 640(CX), Z24
@@ -10461,28 +6501,28 @@ loop222:
 	VMOVUPS 448(CX), Z27
 	MOVQ    quasistaticArgs_vectors+0(AX), R10
 
-loop227:
+loop151:
 	VMOVUPS  (DX)(SI*1), Z10
 	VPCMPGTQ Z10, Z16, K1
 	KORTESTW K1, K1
-	JNE      own224
+	JNE      own148
 
-resume225:
+resume149:
 	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PD  Z18, Z10, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
 	VMOVUPS      10752(DX), Z12
+	VMOVUPS      Z12, 896(CX)
 	VMOVUPS      Z19, Z8
 	VFMADD213PD  Z17, Z10, Z8
 	VADDPD       Z12, Z8, Z8
 	VMULPD       Z11, Z8, Z8
-	VFNMADD132PD Z21, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
+	VMOVUPS      Z21, Z9
+	VFMADD213PD  Z18, Z10, Z9
+	VFMADD213PD  Z15, Z10, Z9
+	VMULPD       Z11, Z9, Z9
 	VMULPD       constant4<>+0(SB), Z10, Z10
 	VMULPD       Z8, Z10, Z10
 	VMOVUPS      Z10, 832(CX)
+	VFNMADD132PD Z20, Z8, Z9
 	VMOVUPS      (DI), Z10
 	VSUBPD       Z22, Z10, Z10
 	VMOVUPS      (DI)(BX*1), Z11
@@ -10520,10 +6560,10 @@ resume225:
 	ADDQ         $+64, R9
 	ADDQ         $+64, DX
 	SUBQ         $+1, R10
-	JG           loop227
-	JMP          done226
+	JG           loop151
+	JMP          done150
 
-own224:
+own148:
 	VPMOVM2Q     K1, Z13
 	VANDNPS      10752(DX), Z13, Z14
 	VMOVUPS      Z14, 10752(DX)
@@ -10538,9 +6578,10 @@ own224:
 	VANDPS       (CX), Z13, Z14
 	VFMADD231PD  (R9)(BX*2), Z14, Z6
 	VFNMADD231PD (R9)(BX*1), Z14, Z7
-	JMP          resume225
+	JMP          resume149
 
-done226:
+done150:
+done143:
 	MOVQ          1512(SP), DX
 	MOVQ          quasistaticArgs_outStride+0(AX), BX
 	LEAQ          (DX)(BX*2), SI
@@ -10606,840 +6647,13 @@ done226:
 	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
 	ADDQ          DX, 1512(SP)
 	SUBQ          $+1, 1520(SP)
-	CMPQ          1520(SP), $+1
-	JGE           loop222
-
-done223:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1496(SP), $+1
-	JE           else228
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1504(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Z15
-	VMOVUPS      constant3<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VMOVUPS      320(CX), Z20
-	VMOVUPS      128(CX), Z21
-	VMOVUPS      768(CX), Z22
-	VMOVUPS      704(CX), Z23
-	VMOVUPS      640(CX), Z24
-	VMOVUPS      576(CX), Z25
-	VMOVUPS      512(CX), Z26
-	VMOVUPS      448(CX), Z27
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop233:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own230
-
-resume231:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PD  Z18, Z10, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z19, Z8
-	VFMADD213PD  Z17, Z10, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VFNMADD132PD Z21, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (R8), Z10
-	VSUBPD       Z23, Z10, Z13
-	VMULPD       Z13, Z13, Z14
-	VSUBPD       Z22, Z10, Z10
-	VMOVUPS      (R8)(BX*1), Z11
-	VSUBPD       Z25, Z11, Z13
-	VFMADD231PD  Z13, Z13, Z14
-	VSUBPD       Z24, Z11, Z11
-	VMOVUPS      (R8)(BX*2), Z12
-	VSUBPD       Z27, Z12, Z13
-	VFMADD231PD  Z13, Z13, Z14
-	VSUBPD       Z26, Z12, Z12
-	VMOVUPS      Z14, (DX)(SI*1)
-	VMOVUPS      Z15, Z13
-	VDIVPD       (DX)(DI*1), Z13, Z13
-	VMOVUPS      Z13, 10752(DX)
-	VSQRTPD      Z13, Z13
-	VMOVUPS      Z13, 16128(DX)
-	VMULPD       (R9), Z10, Z13
-	VMULPD       (R9)(BX*1), Z10, Z14
-	VFMADD231PD  (R9)(BX*2), Z11, Z13
-	VFMADD231PD  (R10), Z11, Z14
-	VFMADD231PD  (R10)(BX*1), Z12, Z13
-	VFMADD231PD  (R10)(BX*2), Z12, Z14
-	VFMADD231PD  (R9), Z8, Z2
-	VFMADD231PD  (R9)(BX*1), Z8, Z3
-	VFMADD231PD  (R9)(BX*2), Z8, Z4
-	VFMADD231PD  (R10), Z8, Z5
-	VFMADD231PD  (R10)(BX*1), Z8, Z6
-	VFMADD231PD  (R10)(BX*2), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFNMADD231PD Z10, Z13, Z2
-	VFNMADD231PD Z10, Z14, Z3
-	VFNMADD231PD Z11, Z13, Z4
-	VFNMADD231PD Z11, Z14, Z5
-	VFNMADD231PD Z12, Z13, Z6
-	VFNMADD231PD Z12, Z14, Z7
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop233
-	JMP          done232
-
-own230:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*1), Z14, Z2
-	VFNMADD231PD (R9), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10), Z14, Z4
-	VFNMADD231PD (R9)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*2), Z14, Z6
-	VFNMADD231PD (R10)(BX*1), Z14, Z7
-	JMP          resume231
-
-done232:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done229
-
-else228:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1504(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS 320(CX), Z20
-	VMOVUPS 128(CX), Z21
-	VMOVUPS 768(CX), Z22
-	VMOVUPS 704(CX), Z23
-	VMOVUPS 640(CX), Z24
-	VMOVUPS 576(CX), Z25
-	VMOVUPS 512(CX), Z26
-	VMOVUPS 448(CX), Z27
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop237:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own234
-
-resume235:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      Z20, Z9
-	VFMADD213PD  Z18, Z10, Z9
-	VFMADD213PD  Z15, Z10, Z9
-	VMULPD       Z11, Z9, Z9
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z19, Z8
-	VFMADD213PD  Z17, Z10, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VFNMADD132PD Z21, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (DI), Z10
-	VSUBPD       Z22, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPD       Z24, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPD       Z26, Z12, Z12
-	VMULPD       (R8), Z10, Z13
-	VMULPD       (R8)(BX*1), Z10, Z14
-	VFMADD231PD  (R8)(BX*2), Z11, Z13
-	VFMADD231PD  (R9), Z11, Z14
-	VFMADD231PD  (R9)(BX*1), Z12, Z13
-	VFMADD231PD  (R9)(BX*2), Z12, Z14
-	VFMADD231PD  (R8), Z8, Z2
-	VFMADD231PD  (R8)(BX*1), Z8, Z3
-	VFMADD231PD  (R8)(BX*2), Z8, Z4
-	VFMADD231PD  (R9), Z8, Z5
-	VFMADD231PD  (R9)(BX*1), Z8, Z6
-	VFMADD231PD  (R9)(BX*2), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFNMADD231PD Z10, Z13, Z2
-	VFNMADD231PD Z10, Z14, Z3
-	VFNMADD231PD Z11, Z13, Z4
-	VFNMADD231PD Z11, Z14, Z5
-	VFNMADD231PD Z12, Z13, Z6
-	VFNMADD231PD Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop237
-	JMP          done236
-
-own234:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z2
-	VFNMADD231PD (R8), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z4
-	VFNMADD231PD (R8)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z6
-	VFNMADD231PD (R9)(BX*1), Z14, Z7
-	JMP          resume235
-
-done236:
-done229:
-	MOVQ          1512(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
+	JG            loop141
 	ADDQ          $+8, 1488(SP)
 	SUBQ          $+1, 1496(SP)
-	JG            loop221
-	JMP           done218
+	JG            loop140
 
-case220:
-	MOVQ quasistaticArgs_targets+0(AX), DX
-	MOVQ DX, 1528(SP)
-	MOVQ quasistaticArgs_out+0(AX), DX
-	MOVQ DX, 1536(SP)
-	MOVQ quasistaticArgs_numTargets+0(AX), DX
-	MOVQ DX, 1544(SP)
-
-loop238:
-	MOVQ         1528(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z0
-	VMOVUPS      Z0, 768(CX)
-	VBROADCASTSD (DX)(BX*1), Z0
-	VMOVUPS      Z0, 640(CX)
-	VBROADCASTSD (DX)(BX*2), Z0
-	VMOVUPS      Z0, 512(CX)
-	ADDQ         $+8, 1528(SP)
-	MOVQ         quasistaticArgs_strengths+0(AX), DX
-	MOVQ         DX, 1552(SP)
-	MOVQ         1536(SP), DX
-	MOVQ         DX, 1560(SP)
-	MOVQ         quasistaticArgs_rhs+0(AX), DX
-	MOVQ         DX, 1568(SP)
-	DECQ         1568(SP)
-	CMPQ         1568(SP), $+1
-	JL           done240
-
-loop239:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1552(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop244:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own241
-
-resume242:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VMOVUPS      Z11, Z9
-	VFNMADD132PD Z19, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (DI), Z10
-	VSUBPD       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPD       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPD       Z24, Z12, Z12
-	VMULPD       (R8), Z10, Z13
-	VMULPD       (R8)(BX*1), Z10, Z14
-	VFMADD231PD  (R8)(BX*2), Z11, Z13
-	VFMADD231PD  (R9), Z11, Z14
-	VFMADD231PD  (R9)(BX*1), Z12, Z13
-	VFMADD231PD  (R9)(BX*2), Z12, Z14
-	VFMADD231PD  (R8), Z8, Z2
-	VFMADD231PD  (R8)(BX*1), Z8, Z3
-	VFMADD231PD  (R8)(BX*2), Z8, Z4
-	VFMADD231PD  (R9), Z8, Z5
-	VFMADD231PD  (R9)(BX*1), Z8, Z6
-	VFMADD231PD  (R9)(BX*2), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFNMADD231PD Z10, Z13, Z2
-	VFNMADD231PD Z10, Z14, Z3
-	VFNMADD231PD Z11, Z13, Z4
-	VFNMADD231PD Z11, Z14, Z5
-	VFNMADD231PD Z12, Z13, Z6
-	VFNMADD231PD Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop244
-	JMP          done243
-
-own241:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z2
-	VFNMADD231PD (R8), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z4
-	VFNMADD231PD (R8)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z6
-	VFNMADD231PD (R9)(BX*1), Z14, Z7
-	JMP          resume242
-
-done243:
-	MOVQ          1560(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	IMUL3Q        $+6, quasistaticArgs_sourceStride+0(AX), DX
-	ADDQ          DX, 1552(SP)
-	IMUL3Q        $+8, quasistaticArgs_outStride+0(AX), DX
-	ADDQ          DX, 1560(SP)
-	SUBQ          $+1, 1568(SP)
-	CMPQ          1568(SP), $+1
-	JGE           loop239
-
-done240:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	CMPQ         1544(SP), $+1
-	JE           else245
-	MOVQ         1040(SP), DX
-	MOVQ         quasistaticArgs_targetStride+0(AX), BX
-	VBROADCASTSD (DX), Z8
-	VMOVUPS      Z8, 704(CX)
-	VBROADCASTSD (DX)(BX*1), Z8
-	VMOVUPS      Z8, 576(CX)
-	VBROADCASTSD (DX)(BX*2), Z8
-	VMOVUPS      Z8, 448(CX)
-	MOVQ         quasistaticArgs_items+0(AX), DX
-	MOVQ         quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ         1024(SP), SI
-	MOVQ         1032(SP), DI
-	SUBQ         DX, SI
-	SUBQ         DX, DI
-	MOVQ         quasistaticArgs_sources+0(AX), R8
-	MOVQ         1552(SP), R9
-	LEAQ         (R9)(BX*2), R10
-	ADDQ         BX, R10
-	VMOVUPS      constant2<>+0(SB), Z15
-	VMOVUPS      constant3<>+0(SB), Z16
-	VMOVUPS      256(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      128(CX), Z19
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      704(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      576(CX), Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      448(CX), Z25
-	MOVQ         quasistaticArgs_vectors+0(AX), R11
-
-loop250:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own247
-
-resume248:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VMOVUPS      Z11, Z9
-	VFNMADD132PD Z19, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (R8), Z10
-	VSUBPD       Z21, Z10, Z13
-	VMULPD       Z13, Z13, Z14
-	VSUBPD       Z20, Z10, Z10
-	VMOVUPS      (R8)(BX*1), Z11
-	VSUBPD       Z23, Z11, Z13
-	VFMADD231PD  Z13, Z13, Z14
-	VSUBPD       Z22, Z11, Z11
-	VMOVUPS      (R8)(BX*2), Z12
-	VSUBPD       Z25, Z12, Z13
-	VFMADD231PD  Z13, Z13, Z14
-	VSUBPD       Z24, Z12, Z12
-	VMOVUPS      Z14, (DX)(SI*1)
-	VMOVUPS      Z15, Z13
-	VDIVPD       (DX)(DI*1), Z13, Z13
-	VMOVUPS      Z13, 10752(DX)
-	VSQRTPD      Z13, Z13
-	VMOVUPS      Z13, 16128(DX)
-	VMULPD       (R9), Z10, Z13
-	VMULPD       (R9)(BX*1), Z10, Z14
-	VFMADD231PD  (R9)(BX*2), Z11, Z13
-	VFMADD231PD  (R10), Z11, Z14
-	VFMADD231PD  (R10)(BX*1), Z12, Z13
-	VFMADD231PD  (R10)(BX*2), Z12, Z14
-	VFMADD231PD  (R9), Z8, Z2
-	VFMADD231PD  (R9)(BX*1), Z8, Z3
-	VFMADD231PD  (R9)(BX*2), Z8, Z4
-	VFMADD231PD  (R10), Z8, Z5
-	VFMADD231PD  (R10)(BX*1), Z8, Z6
-	VFMADD231PD  (R10)(BX*2), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFNMADD231PD Z10, Z13, Z2
-	VFNMADD231PD Z10, Z14, Z3
-	VFNMADD231PD Z11, Z13, Z4
-	VFNMADD231PD Z11, Z14, Z5
-	VFNMADD231PD Z12, Z13, Z6
-	VFNMADD231PD Z12, Z14, Z7
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, DX
-	SUBQ         $+1, R11
-	JG           loop250
-	JMP          done249
-
-own247:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*1), Z14, Z2
-	VFNMADD231PD (R9), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10), Z14, Z4
-	VFNMADD231PD (R9)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R10)(BX*2), Z14, Z6
-	VFNMADD231PD (R10)(BX*1), Z14, Z7
-	JMP          resume248
-
-done249:
-	MOVQ    1040(SP), DX
-	LEAQ    8(DX), DX
-	CMPQ    DX, quasistaticArgs_lastTarget+0(AX)
-	CMOVQHI quasistaticArgs_lastTarget+0(AX), DX
-	MOVQ    DX, 1040(SP)
-	MOVQ    1024(SP), DX
-	MOVQ    1032(SP), BX
-	MOVQ    DX, 1032(SP)
-	MOVQ    BX, 1024(SP)
-	JMP     done246
-
-else245:
-	MOVQ    quasistaticArgs_items+0(AX), DX
-	MOVQ    quasistaticArgs_sourceStride+0(AX), BX
-	MOVQ    1024(SP), SI
-	MOVQ    1032(SP), DI
-	SUBQ    DX, SI
-	SUBQ    DX, DI
-	MOVQ    quasistaticArgs_sources+0(AX), DI
-	MOVQ    1552(SP), R8
-	LEAQ    (R8)(BX*2), R9
-	ADDQ    BX, R9
-	VMOVUPS constant2<>+0(SB), Z15
-	VMOVUPS constant3<>+0(SB), Z16
-	VMOVUPS 256(CX), Z17
-	VMOVUPS 384(CX), Z18
-	VMOVUPS 128(CX), Z19
-	VMOVUPS 768(CX), Z20
-	VMOVUPS 704(CX), Z21
-	VMOVUPS 640(CX), Z22
-	VMOVUPS 576(CX), Z23
-	VMOVUPS 512(CX), Z24
-	VMOVUPS 448(CX), Z25
-	MOVQ    quasistaticArgs_vectors+0(AX), R10
-
-loop254:
-	VMOVUPS  (DX)(SI*1), Z10
-	VPCMPGTQ Z10, Z16, K1
-	KORTESTW K1, K1
-	JNE      own251
-
-resume252:
-	VMOVUPS      16128(DX), Z11
-	VMOVUPS      10752(DX), Z12
-	VMOVUPS      Z17, Z8
-	VADDPD       Z12, Z8, Z8
-	VMULPD       Z11, Z8, Z8
-	VMOVUPS      Z11, Z9
-	VFNMADD132PD Z19, Z8, Z9
-	VMOVUPS      Z12, 896(CX)
-	VMULPD       constant4<>+0(SB), Z10, Z10
-	VMULPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 832(CX)
-	VMOVUPS      (DI), Z10
-	VSUBPD       Z20, Z10, Z10
-	VMOVUPS      (DI)(BX*1), Z11
-	VSUBPD       Z22, Z11, Z11
-	VMOVUPS      (DI)(BX*2), Z12
-	VSUBPD       Z24, Z12, Z12
-	VMULPD       (R8), Z10, Z13
-	VMULPD       (R8)(BX*1), Z10, Z14
-	VFMADD231PD  (R8)(BX*2), Z11, Z13
-	VFMADD231PD  (R9), Z11, Z14
-	VFMADD231PD  (R9)(BX*1), Z12, Z13
-	VFMADD231PD  (R9)(BX*2), Z12, Z14
-	VFMADD231PD  (R8), Z8, Z2
-	VFMADD231PD  (R8)(BX*1), Z8, Z3
-	VFMADD231PD  (R8)(BX*2), Z8, Z4
-	VFMADD231PD  (R9), Z8, Z5
-	VFMADD231PD  (R9)(BX*1), Z8, Z6
-	VFMADD231PD  (R9)(BX*2), Z8, Z7
-	VFNMADD231PD Z13, Z8, Z0
-	VMULPD       Z9, Z13, Z13
-	VFNMADD231PD Z14, Z8, Z1
-	VMULPD       Z9, Z14, Z14
-	VMULPD       896(CX), Z10, Z10
-	VMULPD       896(CX), Z11, Z11
-	VMULPD       896(CX), Z12, Z12
-	VMOVUPS      832(CX), Z8
-	VFNMADD231PD Z10, Z13, Z2
-	VFNMADD231PD Z10, Z14, Z3
-	VFNMADD231PD Z11, Z13, Z4
-	VFNMADD231PD Z11, Z14, Z5
-	VFNMADD231PD Z12, Z13, Z6
-	VFNMADD231PD Z12, Z14, Z7
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, DX
-	SUBQ         $+1, R10
-	JG           loop254
-	JMP          done253
-
-own251:
-	VPMOVM2Q     K1, Z13
-	VANDNPS      10752(DX), Z13, Z14
-	VMOVUPS      Z14, 10752(DX)
-	VANDNPS      16128(DX), Z13, Z14
-	VMOVUPS      Z14, 16128(DX)
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R8)(BX*1), Z14, Z2
-	VFNMADD231PD (R8), Z14, Z3
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9), Z14, Z4
-	VFNMADD231PD (R8)(BX*2), Z14, Z5
-	VANDPS       (CX), Z13, Z14
-	VFMADD231PD  (R9)(BX*2), Z14, Z6
-	VFNMADD231PD (R9)(BX*1), Z14, Z7
-	JMP          resume252
-
-done253:
-done246:
-	MOVQ          1560(SP), DX
-	MOVQ          quasistaticArgs_outStride+0(AX), BX
-	LEAQ          (DX)(BX*2), SI
-	ADDQ          BX, SI
-	LEAQ          (SI)(BX*2), DI
-	ADDQ          BX, DI
-	VUNPCKLPD     Z1, Z0, Z8
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z8, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z8
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z8, Z2, Z2
-	VSHUFF64X2    $0x88, Z2, Z0, Z1
-	VSHUFF64X2    $0xdd, Z2, Z0, Z0
-	VADDPD        Z1, Z0, Z0
-	VSHUFF64X2    $0xd8, Z0, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X2
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX), X1, X0
-	VMOVSD        X0, (DX)
-	VUNPCKHPD     X0, X0, X0
-	VMOVSD        quasistaticArgs_scale+0(AX), X1
-	VFMADD213SD   (DX)(BX*1), X1, X0
-	VMOVSD        X0, (DX)(BX*1)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (DX)(BX*2), X1, X2
-	VMOVSD        X2, (DX)(BX*2)
-	VUNPCKHPD     X2, X2, X2
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X1
-	VFMADD213SD   (SI), X1, X2
-	VMOVSD        X2, (SI)
-	VUNPCKLPD     Z5, Z4, Z8
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z8, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z8
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VSHUFF64X2    $0x88, Z6, Z4, Z5
-	VSHUFF64X2    $0xdd, Z6, Z4, Z4
-	VADDPD        Z5, Z4, Z4
-	VSHUFF64X2    $0xd8, Z4, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*1), X5, X4
-	VMOVSD        X4, (SI)(BX*1)
-	VUNPCKHPD     X4, X4, X4
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (SI)(BX*2), X5, X4
-	VMOVSD        X4, (SI)(BX*2)
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI), X5, X6
-	VMOVSD        X6, (DI)
-	VUNPCKHPD     X6, X6, X6
-	VMOVSD        quasistaticArgs_gradientScale+0(AX), X5
-	VFMADD213SD   (DI)(BX*1), X5, X6
-	VMOVSD        X6, (DI)(BX*1)
-	ADDQ          $+8, 1536(SP)
-	SUBQ          $+1, 1544(SP)
-	JG            loop238
-
-done218:
-done9:
+done86:
+done1:
 	VZEROUPPER
 	RET
 
@@ -11472,6 +6686,162 @@ DATA constant4<>+40(SB)/8, $0x3fd5555555555555
 DATA constant4<>+48(SB)/8, $0x3fd5555555555555
 DATA constant4<>+56(SB)/8, $0x3fd5555555555555
 GLOBL constant4<>(SB), RODATA|NOPTR, $64
+
+// func singularValues32Wide(args *batchArgs)
+// Requires: AVX, AVX512F
+TEXT ·singularValues32Wide(SB), $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         batchArgs_targets+0(AX), CX
+	MOVQ         batchArgs_targetStride+0(AX), DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VMOVUPS      (CX)(DX*2), Z2
+	VMOVUPS      constant5<>+0(SB), Z3
+	VBROADCASTSD batchArgs_g1+0(AX), Z4
+	VCVTPD2PSX   X4, X4
+	VBROADCASTSS X4, Z4
+	VBROADCASTSD batchArgs_g2+0(AX), Z5
+	VCVTPD2PSX   X5, X5
+	VBROADCASTSS X5, Z5
+	VMOVUPS      constant1<>+0(SB), Z6
+	MOVQ         batchArgs_sources+0(AX), CX
+	MOVQ         batchArgs_sourceStride+0(AX), DX
+	MOVQ         batchArgs_table+0(AX), BX
+	LEAQ         batchArgs_own+0(AX), SI
+	MOVQ         $+0, DI
+	MOVQ         batchArgs_numSources+0(AX), R9
+
+loop4:
+	VBROADCASTSS (CX), Z7
+	VSUBPS       Z0, Z7, Z7
+	VMULPS       Z7, Z7, Z8
+	VBROADCASTSS (CX)(DX*1), Z7
+	VSUBPS       Z1, Z7, Z7
+	VFMADD231PS  Z7, Z7, Z8
+	VBROADCASTSS (CX)(DX*2), Z7
+	VSUBPS       Z2, Z7, Z7
+	VFMADD231PS  Z7, Z7, Z8
+	VMOVUPS      Z5, Z9
+	VFMADD213PS  Z4, Z8, Z9
+	VFMADD213PS  Z3, Z8, Z9
+	VSQRTPS      Z8, Z7
+	VDIVPS       Z7, Z9, Z9
+	VPCMPGTD     Z8, Z6, K1
+	KORTESTW     K1, K1
+	JNE          own1
+
+resume2:
+	VMOVUPS Z9, (BX)
+	ADDQ    batchArgs_tableStride+0(AX), BX
+	ADDQ    $+4, CX
+	INCQ    DI
+	SUBQ    $+1, R9
+	JG      loop4
+	JMP     done3
+
+own1:
+	KMOVW   K1, R8
+	VPXORD  Z7, Z7, Z7
+	VMOVUPS Z7, K1, Z9
+	MOVW    DI, ownPair_source+0(SI)
+	MOVW    R8, ownPair_targets+0(SI)
+	ADDQ    $0x04, SI
+	INCQ    batchArgs_numOwn+0(AX)
+	JMP     resume2
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA constant5<>+0(SB)/4, $0x3f800000
+DATA constant5<>+4(SB)/4, $0x3f800000
+DATA constant5<>+8(SB)/4, $0x3f800000
+DATA constant5<>+12(SB)/4, $0x3f800000
+DATA constant5<>+16(SB)/4, $0x3f800000
+DATA constant5<>+20(SB)/4, $0x3f800000
+DATA constant5<>+24(SB)/4, $0x3f800000
+DATA constant5<>+28(SB)/4, $0x3f800000
+DATA constant5<>+32(SB)/4, $0x3f800000
+DATA constant5<>+36(SB)/4, $0x3f800000
+DATA constant5<>+40(SB)/4, $0x3f800000
+DATA constant5<>+44(SB)/4, $0x3f800000
+DATA constant5<>+48(SB)/4, $0x3f800000
+DATA constant5<>+52(SB)/4, $0x3f800000
+DATA constant5<>+56(SB)/4, $0x3f800000
+DATA constant5<>+60(SB)/4, $0x3f800000
+GLOBL constant5<>(SB), RODATA|NOPTR, $64
+
+// func singularValues64Wide(args *batchArgs)
+// Requires: AVX, AVX512F
+TEXT ·singularValues64Wide(SB), $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         batchArgs_targets+0(AX), CX
+	MOVQ         batchArgs_targetStride+0(AX), DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VMOVUPS      (CX)(DX*2), Z2
+	VMOVUPS      constant6<>+0(SB), Z3
+	VBROADCASTSD batchArgs_g1+0(AX), Z4
+	VBROADCASTSD batchArgs_g2+0(AX), Z5
+	VMOVUPS      constant3<>+0(SB), Z6
+	MOVQ         batchArgs_sources+0(AX), CX
+	MOVQ         batchArgs_sourceStride+0(AX), DX
+	MOVQ         batchArgs_table+0(AX), BX
+	LEAQ         batchArgs_own+0(AX), SI
+	MOVQ         $+0, DI
+	MOVQ         batchArgs_numSources+0(AX), R9
+
+loop4:
+	VBROADCASTSD (CX), Z7
+	VSUBPD       Z0, Z7, Z7
+	VMULPD       Z7, Z7, Z8
+	VBROADCASTSD (CX)(DX*1), Z7
+	VSUBPD       Z1, Z7, Z7
+	VFMADD231PD  Z7, Z7, Z8
+	VBROADCASTSD (CX)(DX*2), Z7
+	VSUBPD       Z2, Z7, Z7
+	VFMADD231PD  Z7, Z7, Z8
+	VMOVUPS      Z5, Z9
+	VFMADD213PD  Z4, Z8, Z9
+	VFMADD213PD  Z3, Z8, Z9
+	VSQRTPD      Z8, Z7
+	VDIVPD       Z7, Z9, Z9
+	VPCMPGTQ     Z8, Z6, K1
+	KORTESTW     K1, K1
+	JNE          own1
+
+resume2:
+	VMOVUPS Z9, (BX)
+	ADDQ    batchArgs_tableStride+0(AX), BX
+	ADDQ    $+8, CX
+	INCQ    DI
+	SUBQ    $+1, R9
+	JG      loop4
+	JMP     done3
+
+own1:
+	KMOVW   K1, R8
+	VPXORD  Z7, Z7, Z7
+	VMOVUPD Z7, K1, Z9
+	MOVW    DI, ownPair_source+0(SI)
+	MOVW    R8, ownPair_targets+0(SI)
+	ADDQ    $0x04, SI
+	INCQ    batchArgs_numOwn+0(AX)
+	JMP     resume2
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA constant6<>+0(SB)/8, $0x3ff0000000000000
+DATA constant6<>+8(SB)/8, $0x3ff0000000000000
+DATA constant6<>+16(SB)/8, $0x3ff0000000000000
+DATA constant6<>+24(SB)/8, $0x3ff0000000000000
+DATA constant6<>+32(SB)/8, $0x3ff0000000000000
+DATA constant6<>+40(SB)/8, $0x3ff0000000000000
+DATA constant6<>+48(SB)/8, $0x3ff0000000000000
+DATA constant6<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constant6<>(SB), RODATA|NOPTR, $64
 
 // func smoothMoments32Wide(args *smoothArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
@@ -11911,7 +7281,7 @@ loop15:
 	VSUBPS        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPS        (CX), Z12, Z12
-	VMOVUPS       constant5<>+0(SB), Z13
+	VMOVUPS       constant7<>+0(SB), Z13
 	VADDPS        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -11929,7 +7299,7 @@ loop15:
 	VADDPS        (DI)(DX*1), Z14, Z14
 	VFMADD231PS   Z14, Z12, Z15
 	VADDPS        Z15, Z4, Z4
-	VMOVUPS       constant5<>+0(SB), Z13
+	VMOVUPS       constant7<>+0(SB), Z13
 	VADDPS        Z13, Z5, Z5
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -12044,7 +7414,7 @@ loop16:
 	VSUBPS        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPS        (CX), Z12, Z12
-	VMOVUPS       constant5<>+0(SB), Z13
+	VMOVUPS       constant7<>+0(SB), Z13
 	VADDPS        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -12142,7 +7512,7 @@ loop17:
 	VSUBPS        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPS        (CX), Z12, Z12
-	VMOVUPS       constant5<>+0(SB), Z13
+	VMOVUPS       constant7<>+0(SB), Z13
 	VADDPS        Z13, Z0, Z0
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -12247,7 +7617,7 @@ loop18:
 	VFMADD231PS   (DI)(DX*1), Z10, Z12
 	VADDPS        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PS   constant5<>+0(SB), Z11, Z13
+	VFMADD231PS   constant7<>+0(SB), Z11, Z13
 	VMULPS        Z13, Z8, Z14
 	VFMADD231PS   (SI), Z11, Z14
 	VADDPS        Z14, Z0, Z0
@@ -12268,7 +7638,7 @@ loop18:
 	VFMADD231PS   (DI)(DX*2), Z10, Z12
 	VADDPS        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PS   constant5<>+0(SB), Z11, Z13
+	VFMADD231PS   constant7<>+0(SB), Z11, Z13
 	VMULPS        Z13, Z8, Z14
 	VFMADD231PS   (SI)(DX*1), Z11, Z14
 	VADDPS        Z14, Z4, Z4
@@ -12772,23 +8142,23 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/4, $0x00000000
-DATA constant5<>+4(SB)/4, $0x00000000
-DATA constant5<>+8(SB)/4, $0x00000000
-DATA constant5<>+12(SB)/4, $0x00000000
-DATA constant5<>+16(SB)/4, $0x00000000
-DATA constant5<>+20(SB)/4, $0x00000000
-DATA constant5<>+24(SB)/4, $0x00000000
-DATA constant5<>+28(SB)/4, $0x00000000
-DATA constant5<>+32(SB)/4, $0x00000000
-DATA constant5<>+36(SB)/4, $0x00000000
-DATA constant5<>+40(SB)/4, $0x00000000
-DATA constant5<>+44(SB)/4, $0x00000000
-DATA constant5<>+48(SB)/4, $0x00000000
-DATA constant5<>+52(SB)/4, $0x00000000
-DATA constant5<>+56(SB)/4, $0x00000000
-DATA constant5<>+60(SB)/4, $0x00000000
-GLOBL constant5<>(SB), RODATA|NOPTR, $64
+DATA constant7<>+0(SB)/4, $0x00000000
+DATA constant7<>+4(SB)/4, $0x00000000
+DATA constant7<>+8(SB)/4, $0x00000000
+DATA constant7<>+12(SB)/4, $0x00000000
+DATA constant7<>+16(SB)/4, $0x00000000
+DATA constant7<>+20(SB)/4, $0x00000000
+DATA constant7<>+24(SB)/4, $0x00000000
+DATA constant7<>+28(SB)/4, $0x00000000
+DATA constant7<>+32(SB)/4, $0x00000000
+DATA constant7<>+36(SB)/4, $0x00000000
+DATA constant7<>+40(SB)/4, $0x00000000
+DATA constant7<>+44(SB)/4, $0x00000000
+DATA constant7<>+48(SB)/4, $0x00000000
+DATA constant7<>+52(SB)/4, $0x00000000
+DATA constant7<>+56(SB)/4, $0x00000000
+DATA constant7<>+60(SB)/4, $0x00000000
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
 // func smoothMoments64Wide(args *smoothArgs)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -13204,7 +8574,7 @@ loop15:
 	VSUBPD        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPD        (CX), Z12, Z12
-	VMOVUPS       constant6<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPD        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -13222,7 +8592,7 @@ loop15:
 	VADDPD        (DI)(DX*1), Z14, Z14
 	VFMADD231PD   Z14, Z12, Z15
 	VADDPD        Z15, Z4, Z4
-	VMOVUPS       constant6<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPD        Z13, Z5, Z5
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -13329,7 +8699,7 @@ loop16:
 	VSUBPD        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPD        (CX), Z12, Z12
-	VMOVUPS       constant6<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPD        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -13421,7 +8791,7 @@ loop17:
 	VSUBPD        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPD        (CX), Z12, Z12
-	VMOVUPS       constant6<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPD        Z13, Z0, Z0
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -13520,7 +8890,7 @@ loop18:
 	VFMADD231PD   (DI)(DX*1), Z10, Z12
 	VADDPD        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PD   constant6<>+0(SB), Z11, Z13
+	VFMADD231PD   constant8<>+0(SB), Z11, Z13
 	VMULPD        Z13, Z8, Z14
 	VFMADD231PD   (SI), Z11, Z14
 	VADDPD        Z14, Z0, Z0
@@ -13541,7 +8911,7 @@ loop18:
 	VFMADD231PD   (DI)(DX*2), Z10, Z12
 	VADDPD        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PD   constant6<>+0(SB), Z11, Z13
+	VFMADD231PD   constant8<>+0(SB), Z11, Z13
 	VMULPD        Z13, Z8, Z14
 	VFMADD231PD   (SI)(DX*1), Z11, Z14
 	VADDPD        Z14, Z4, Z4
@@ -14017,12 +9387,12 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x0000000000000000
-DATA constant6<>+8(SB)/8, $0x0000000000000000
-DATA constant6<>+16(SB)/8, $0x0000000000000000
-DATA constant6<>+24(SB)/8, $0x0000000000000000
-DATA constant6<>+32(SB)/8, $0x0000000000000000
-DATA constant6<>+40(SB)/8, $0x0000000000000000
-DATA constant6<>+48(SB)/8, $0x0000000000000000
-DATA constant6<>+56(SB)/8, $0x0000000000000000
-GLOBL constant6<>(SB), RODATA|NOPTR, $64
+DATA constant8<>+0(SB)/8, $0x0000000000000000
+DATA constant8<>+8(SB)/8, $0x0000000000000000
+DATA constant8<>+16(SB)/8, $0x0000000000000000
+DATA constant8<>+24(SB)/8, $0x0000000000000000
+DATA constant8<>+32(SB)/8, $0x0000000000000000
+DATA constant8<>+40(SB)/8, $0x0000000000000000
+DATA constant8<>+48(SB)/8, $0x0000000000000000
+DATA constant8<>+56(SB)/8, $0x0000000000000000
+GLOBL constant8<>(SB), RODATA|NOPTR, $64

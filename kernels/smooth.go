@@ -29,6 +29,15 @@ var smoothIndex, smoothPlaces = func() (index [smoothDegree + 1][smoothDegree + 
 	return index, places
 }()
 
+// smoothArguments lacks only the strengths.
+func (b *Block[T]) smoothArguments(degree int) smoothArgs {
+	size := sizeOf[T]()
+	return smoothArgs{
+		sources: unsafe.Pointer(&b.Sources[0]), sourceStride: b.SourceStride * size, vectors: b.NumSources * size / vectorBytes(b.wide()),
+		form: int(b.Form &^ Gradient), degree: degree,
+	}
+}
+
 // addSmooth adds the sums of the kernel i·(f[0] + f[1]·r² + f[2]·r⁴).
 func addSmooth[T Float](b *Block[T], f [3]float64, degree int) {
 	size := sizeOf[T]()
@@ -36,10 +45,7 @@ func addSmooth[T Float](b *Block[T], f [3]float64, degree int) {
 	var coefficients [2 * smoothTerms]T
 	e := Expansion[T]{degree, smoothPlaces[degree], coefficients[:], len(coefficients)}
 	origin := [3]float64{float64(b.Sources[0]), float64(b.Sources[b.SourceStride]), float64(b.Sources[2*b.SourceStride])}
-	args := smoothArgs{
-		sources: unsafe.Pointer(&b.Sources[0]), sourceStride: b.SourceStride * size, vectors: b.NumSources * size / vectorBytes(b.wide()),
-		form: int(b.Form &^ Gradient), degree: degree,
-	}
+	args := b.smoothArguments(degree)
 	for q := range b.RHS {
 		args.strengths = unsafe.Pointer(&b.Strengths[q*in*b.SourceStride])
 		smoothMomentsVector(&args, size, b.wide())

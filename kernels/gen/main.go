@@ -62,7 +62,10 @@ var files = []struct {
 		{"dampValues", "pairArgs", dampValues},
 		{"chargeSums", "pairArgs", chargeSums}, {"derivativeSums", "pairArgs", derivativeSums},
 	}},
-	{"quasistatic", []kernel{{"singularSums", "quasistaticArgs", singularSums}, {"smoothMoments", "smoothArgs", smoothMoments}}},
+	{"quasistatic", []kernel{
+		{"singularSums", "quasistaticArgs", singularSums}, {"singularValues", "batchArgs", singularValues},
+		{"smoothMoments", "smoothArgs", smoothMoments},
+	}},
 	{"monomials", []kernel{{"moments", "monomialArgs", moments}, {"evaluate", "monomialArgs", evaluatePolynomial}}},
 }
 

@@ -13,10 +13,12 @@ import (
 //	potential = g·u - a·s,  gradient = a·p + (a·u - b·s)·d.
 //
 // The chain from coordinates to sums is too long for the processor to overlap, so it is cut in three: the last pass
-// over the sources for one target also takes the roots for the next and the squares for the one after. The roots
-// start from 3/r², which leaves all values √27 times too large and spares a product in b.
+// over the sources for one target also takes the roots for the next and the squares for the one after.
 //
-// In float64, where b may overflow, the last term is taken as (a·r²·u - b·r²·s)·d/r².
+// Multiplications limit the loop, so all values are left a constant factor too large. At degree 4 the root is that of
+// 3/r², and the factor √27. At degree 2 it is r, the factor is 9, and the last term is a·(u - s·b/a)·d: each of g/r,
+// a/g and b/a is 3/r² and little else.
+// In float64, where the last term may overflow, d is divided by r² and the rest multiplied by it.
 type singular struct {
 	*emitter
 	form, degree int
@@ -45,15 +47,12 @@ func singularSums(e *emitter) {
 	}
 	s.squares, s.nextSquares = e.local(e.field("items")), e.local(e.address(e.item(e.arg("items"), 0, 1)))
 	s.targetAhead = e.local(e.field("targets"))
-	s.advancePass(nil, false)
-	s.advancePass(nil, true)
-	e.choose(e.field("form"), append([]int{charges}, derivativeForms...), func(form int) {
-		degrees := []int{4, 2}
-		if form == charges {
-			degrees = degrees[:1]
-		}
-		e.choose(e.field("degree"), degrees, func(degree int) {
-			s.form, s.degree = form, degree
+	e.choose(e.field("degree"), []int{2, 4}, func(degree int) {
+		s.degree = degree
+		s.advancePass(nil, false)
+		s.advancePass(nil, true)
+		e.choose(e.field("form"), derivativeForms, func(form int) {
+			s.form = form
 			s.eachTarget()
 		})
 	})
@@ -65,21 +64,11 @@ func (s singular) eachTarget() {
 		s.spreadPoint(target, s.here)
 		s.ADDQ(imm(s.size), target)
 		strengths, dst, columns := s.local(s.field("strengths")), s.local(out), s.local(s.field("rhs"))
-		in, results := inPlanes(s.form), outPlanes(s.form)
-		if s.form == charges {
-			in, results = batchColumns*in, batchColumns*results
-		}
-		s.DECQ(columns)
-		s.while(columns, 1, func() {
-			c := &column{strengths, in, s.zeros(results)}
-			s.pass(c, false, false)
-			s.addResults(c.sums, dst)
-			s.advanceTimes(in, s.field("sourceStride"), strengths)
-			s.advanceTimes(results, s.field("outStride"), dst)
-		})
-		last := func(in, results int) {
-			c := &column{strengths, in, s.zeros(results)}
+		s.repeat(columns, 1, func() {
+			c := &column{strengths, s.zeros(outPlanes(s.form))}
 			alone, done := s.newLabel("else"), s.newLabel("done")
+			s.CMPQ(columns, imm(1))
+			s.JG(alone)
 			s.CMPQ(left, imm(1))
 			s.JE(alone)
 			s.advancePass(c, true)
@@ -88,23 +77,16 @@ func (s singular) eachTarget() {
 			s.pass(c, false, false)
 			s.mark(done)
 			s.addResults(c.sums, dst)
-		}
-		if s.form == charges {
-			s.choose(s.field("lastColumns"), downFrom(batchColumns), func(n int) { last(2*n, 2*n) })
-		} else {
-			last(in, results)
-		}
+			s.advanceTimes(inPlanes(s.form), s.field("sourceStride"), strengths)
+			s.advanceTimes(len(c.sums), s.field("outStride"), dst)
+		})
 		s.ADDQ(imm(8), out)
 	})
 }
 
-// batchColumns is the most right-hand sides of plain charges in one pass.
-const batchColumns = 4
-
-// column is the strengths of one pass, and its sums.
+// column is the strengths of one right-hand side, and its sums.
 type column struct {
 	strengths mem
-	planes    int
 	sums      []vec
 }
 
@@ -132,7 +114,7 @@ func (s singular) pass(c *column, roots, squares bool) {
 	var planes []mem
 	if c != nil {
 		var more []gp
-		planes, more = s.strided(s.copyOf(c.strengths), stride, c.planes)
+		planes, more = s.strided(s.copyOf(c.strengths), stride, inPlanes(s.form))
 		bases = append(bases, more...)
 	}
 	own, resume, done := s.newLabel("own"), s.newLabel("resume"), s.newLabel("done")
@@ -146,7 +128,7 @@ func (s singular) pass(c *column, roots, squares bool) {
 			}
 			return v
 		}
-		for _, name := range append([]string{"three", "least", "a1", "g1", "a2", "g2"}[:2+s.degree], "b1") {
+		for _, name := range []string{"three", "least", "a1", "g1", "a2", "b1", "g2"}[:5+s.degree/2] {
 			s.named[name] = hold(s.named[name])
 		}
 		var target, ahead [3]op
@@ -156,20 +138,17 @@ func (s singular) pass(c *column, roots, squares bool) {
 		s.repeat(s.arg("vectors"), 1, func() {
 			if c != nil {
 				s.move(square, d[0])
-				s.findOwn(d[0], w[0], own)
+				s.findOwn(s.named["least"], d[0], w[0], s.GP32(), own)
 				s.mark(resume)
 				s.radial(item, planes, c.sums, a, b, d)
 			}
-			derivatives := c != nil && s.form != charges
-			for axis := 0; axis < 3 && (squares || derivatives); axis++ {
-				s.move(sources[axis], d[axis])
+			for axis, m := range sources {
+				s.move(m, d[axis])
 				if squares {
 					s.sub(ahead[axis], d[axis], w[0])
 					s.accumulate(w[0], w[0], w[1], axis > 0)
 				}
-				if derivatives {
-					s.sub(target[axis], d[axis], d[axis])
-				}
+				s.sub(target[axis], d[axis], d[axis])
 			}
 			if squares {
 				s.move(w[1], square)
@@ -178,10 +157,10 @@ func (s singular) pass(c *column, roots, squares bool) {
 				s.move(s.named["three"], w[0])
 				s.div(indexed(item, next, 1), w[0], w[0])
 				s.move(w[0], s.item(item, 0, itemTripleInverseSquare))
-				s.sqrt(w[0], w[0])
+				s.sqrt(map[int]op{2: indexed(item, next, 1), 4: w[0]}[s.degree], w[0])
 				s.move(w[0], s.item(item, 0, itemRoot))
 			}
-			if derivatives {
+			if c != nil {
 				s.addItem(planes, c.sums, a, b, d, w)
 			}
 			s.advance(imm(s.width), append(bases, item)...)
@@ -196,42 +175,56 @@ func (s singular) pass(c *column, roots, squares bool) {
 	})
 }
 
+// ratio reports whether the register for b holds b/a.
+func (s singular) ratio() bool { return s.degree == 2 && s.form == charges|dipoles|gradient }
+
 // radial finds a and b, and adds the potential of the charges. The first of three spare registers holds r².
 func (s singular) radial(item gp, planes []mem, sums []vec, a, b vec, spare []vec) {
 	square, root, q := spare[0], spare[1], spare[2]
 	g, both := b, s.form&dipoles != 0 && s.form&gradient != 0
 	s.move(s.item(item, 0, itemRoot), root)
-	if both && s.degree == 4 || s.form&charges != 0 {
-		s.horner([]op{s.named["three"], s.named["g1"], s.named["g2"]}[:1+s.degree/2], []vec{square}, []vec{g})
-		s.mul(root, g, g)
+	s.move(s.item(item, 0, itemTripleInverseSquare), q)
+	if both && !s.single() {
+		s.move(q, s.named["inverseSquare"])
 	}
-	potentials := 2 * (s.form & charges)
-	if s.form == charges {
-		potentials = len(sums)
+	if s.degree == 2 {
+		s.add(s.named["g1"], q, g)
+		s.mul(root, g, g)
+		s.addMul(s.named["a2"], square, q)
+		s.add(s.named["a1"], q, a)
+		s.mul(g, a, a)
 	} else {
-		s.move(s.item(item, 0, itemTripleInverseSquare), q)
-		s.horner([]op{s.named["a1"], s.named["a2"]}[:s.degree/2], []vec{square}, []vec{a})
+		s.horner([]op{s.named["a1"], s.named["a2"]}, []vec{square}, []vec{a})
 		s.add(q, a, a)
 		s.mul(root, a, a)
 	}
-	for i := range potentials {
-		s.addMul(planes[i], g, sums[i])
+	if s.degree == 2 && s.form&charges != 0 {
+		s.add(g, g, root)
+		s.add(root, g, g)
+	} else if s.degree == 4 && (both || s.form&charges != 0) {
+		s.horner([]op{s.named["three"], s.named["g1"], s.named["g2"]}, []vec{square}, []vec{g})
+		s.mul(root, g, g)
+	}
+	for part := 0; part < 2 && s.form&charges != 0; part++ {
+		s.addMul(planes[part], g, sums[part])
 	}
 	if !both {
 		return
 	}
+	scaledA := a
+	if !s.single() {
+		s.mul(s.constant(1.0/3), square, square)
+		s.mul(a, square, square)
+		s.move(square, s.named["scaledA"])
+		scaledA = square
+	}
 	if s.degree == 2 {
-		s.move(root, b)
-	}
-	byPrecision(s.emitter, s.VFNMADD132PS, s.VFNMADD132PD)(s.named["b1"], a, b)
-	if s.single() {
+		if s.sub(s.named["b1"], q, b); !s.ratio() {
+			s.mul(scaledA, b, b)
+		}
+	} else if s.lessProduct(s.named["b1"], a, b); s.single() {
 		s.mul(q, b, b)
-		return
 	}
-	s.move(q, s.named["inverseSquare"])
-	s.mul(s.constant(1.0/3), square, square)
-	s.mul(a, square, square)
-	s.move(square, s.named["scaledA"])
 }
 
 // addItem treats real and imaginary parts alike, since the kernel does not mix them.
@@ -249,7 +242,9 @@ func (s singular) addItem(planes []mem, sums []vec, a, b vec, d, w []vec) {
 	}
 	for part := 0; part < 2 && len(p) > 0; part++ {
 		s.subMul(w[part], a, sums[part])
-		if len(grad) > 0 {
+		if s.ratio() {
+			s.lessProduct(b, planes[part], w[part])
+		} else if len(grad) > 0 {
 			s.mul(b, w[part], w[part])
 		}
 	}
@@ -264,7 +259,9 @@ func (s singular) addItem(planes []mem, sums []vec, a, b vec, d, w []vec) {
 	}
 	use := s.subMul // w is b·s, not yet a·u - b·s
 	for part := 0; part < 2 && s.form&charges != 0; part++ {
-		if use = s.addMul; len(p) > 0 {
+		if use = s.addMul; s.ratio() {
+			s.mul(a, w[part], w[part])
+		} else if len(p) > 0 {
 			s.mulLess(planes[part], a, w[part])
 		} else {
 			s.mul(planes[part], a, w[part])
@@ -277,19 +274,18 @@ func (s singular) addItem(planes []mem, sums []vec, a, b vec, d, w []vec) {
 	}
 }
 
-// findOwn jumps to a label, if any square is not normal, and leaves those lanes of mask negative, or if wide sets them in K1.
-func (s singular) findOwn(square, mask vec, found operand.LabelRef) {
-	if s.wide() {
-		byPrecision(s.emitter, s.VPCMPGTD, s.VPCMPGTQ)(square, s.named["least"], reg.K1)
-		s.KORTESTW(reg.K1, reg.K1)
-		s.JNE(found)
-		return
+// findOwn jumps to a label if any square is below the least normal value. It leaves those lanes of mask negative and
+// sets their bits, or if wide sets them in K1.
+func (e *emitter) findOwn(least op, square, mask vec, bits op, found operand.LabelRef) {
+	if e.wide() {
+		byPrecision(e, e.VPCMPGTD, e.VPCMPGTQ)(square, least, reg.K1)
+		e.KORTESTW(reg.K1, reg.K1)
+	} else {
+		byPrecision(e, e.VPSUBD, e.VPSUBQ)(least, square, mask)
+		byPrecision(e, e.VMOVMSKPS, e.VMOVMSKPD)(mask, bits)
+		e.TESTL(bits, bits)
 	}
-	bits := s.GP32()
-	byPrecision(s.emitter, s.VPSUBD, s.VPSUBQ)(s.named["least"], square, mask)
-	byPrecision(s.emitter, s.VMOVMSKPS, s.VMOVMSKPD)(mask, bits)
-	s.TESTL(bits, bits)
-	s.JNE(found)
+	e.JNE(found)
 }
 
 // removeOwn clears the roots of the sources under a mask, and cancels what the smooth part will add for them.
@@ -307,7 +303,7 @@ func (s singular) removeOwn(mask, factor vec, item gp, planes []mem, sums []vec)
 	}
 	for c, result := range results {
 		name, kind := "ownDipole", dipoles
-		if c == 0 || s.form == charges {
+		if c == 0 {
 			name, kind = "ownCharge", charges
 		}
 		if s.form&kind != 0 {

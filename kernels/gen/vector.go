@@ -146,6 +146,15 @@ func (e *emitter) subMul(a, b, dst op) { byPrecision(e, e.VFNMADD231PS, e.VFNMAD
 // mulLess sets dst = a·b - dst.
 func (e *emitter) mulLess(a, b, dst op) { byPrecision(e, e.VFMSUB231PS, e.VFMSUB231PD)(a, b, dst) }
 
+// lessProduct sets dst = c - dst·x. Either x or c may be in memory.
+func (e *emitter) lessProduct(x, c, dst op) {
+	if operand.IsMem(c) {
+		byPrecision(e, e.VFNMADD213PS, e.VFNMADD213PD)(c, x, dst)
+	} else {
+		byPrecision(e, e.VFNMADD132PS, e.VFNMADD132PD)(x, c, dst)
+	}
+}
+
 // hornerStep sets dst = dst·x + c.
 func (e *emitter) hornerStep(c, x, dst op) { byPrecision(e, e.VFMADD213PS, e.VFMADD213PD)(c, x, dst) }
 
