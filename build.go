@@ -72,6 +72,7 @@ func Build(ctx context.Context, sources [][3]float64, k complex128, opt Options)
 	}
 	request := planner.Request{
 		Problem: &problem, Costs: planner.Costs(b.machine), Eps: firstShare * problem.Tol, Memory: b.memory(),
+		GPU:      slices.ContainsFunc(b.machine.Lanes, func(l costmodel.Lane) bool { return l.GPU }),
 		Progress: func(done, total int) { b.progress("choosing the tree", done, total) },
 	}
 	proof := newProof(&problem)

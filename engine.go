@@ -132,7 +132,8 @@ func (e *engine) recordedWork() []plan.Work {
 	rhs, layout.In, layout.Out = e.program.LastBatch()
 	work := make([]plan.Work, len(e.Tasks))
 	for i, t := range e.Tasks {
-		work[i] = layout.Work(t, rhs)
+		_, onGPU := e.devices[e.Slots[i].Lane]
+		work[i] = layout.WorkOn(onGPU && e.offload != nil, t, rhs)
 	}
 	return work
 }

@@ -28,7 +28,8 @@ func (p *Plan) PredictedTrace() (*trace.Trace, error) {
 	t.Source, t.Lanes = trace.Predicted, LaneNames(machine)
 	t.Work = make([]plan.Work, len(e.Tasks))
 	for i, task := range e.Tasks {
-		t.Work[i] = e.Layout.Work(task, p.file.RHS)
+		lane := e.Slots[i].Lane
+		t.Work[i] = e.Layout.WorkOn(lane != plan.Floating && machine.Lanes[lane].GPU, task, p.file.RHS)
 	}
 	t.Settings = append(t.Settings, runSettings(RunOptions{}, p.file.Workers, p.file.RHS, e.Layout.In, e.Layout.Out)...)
 	return t, t.Validate()

@@ -57,6 +57,7 @@ type levels[T kernels.Float] struct {
 type boxWorker[T kernels.Float] struct {
 	stage[T]
 	a, b, c     []T
+	coarse      []T // the fields of one leaf on a grid of its own
 	potentials  []float64
 	translation kernels.Translation[T]
 	leaves      []int32
@@ -77,7 +78,7 @@ func bindLevels[T kernels.Float](ctx context.Context, p *Program) (*levels[T], e
 		switch {
 		case len(lists.Sources)+len(lists.Targets) == 0:
 		case method.Kind == plan.Waves:
-			l.waves = newWaveTables(l, layout.Method.Eps)
+			l.waves = newWaveTables(l, layout.Meter(1), method)
 		case method.Kind == plan.Dense:
 			l.dense = newDenseTables(l, layout.Method)
 		}
@@ -111,7 +112,7 @@ func (l *level[T]) join(parent *level[T]) {
 }
 
 func (ls *levels[T]) reserve(a *arena, room capacity) {
-	var scratch, potentials int
+	var scratch, coarse, potentials int
 	for i := range ls.at {
 		l := &ls.at[i]
 		l.outgoing.data = allocate[T](a, room.rhs*l.outgoing.plane)
@@ -122,6 +123,7 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		}
 		if l.waves != nil {
 			scratch = max(scratch, l.outgoing.size, tableSize, leafChunk*kernels.Cell*room.rhs*room.out)
+			coarse = max(coarse, room.rhs*l.waves.coarse.order*l.waves.coarse.order*kernels.Cell)
 		} else if l.dense != nil {
 			p, rows := l.dense.leaves, max(denseRows, room.rhs)
 			potentials = max(potentials, rows*2*l.dense.checks+kernels.Cell)
@@ -133,6 +135,7 @@ func (ls *levels[T]) reserve(a *arena, room capacity) {
 		ls.workers[i] = &boxWorker[T]{
 			stage: newStage[T](ls.Program, room),
 			a:     allocate[T](a, scratch), b: allocate[T](a, scratch), c: allocate[T](a, scratch),
+			coarse:     allocate[T](a, coarse),
 			potentials: allocate[float64](a, potentials),
 			leaves:     make([]int32, 0, denseRows),
 		}

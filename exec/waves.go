@@ -11,18 +11,18 @@ import (
 
 // waveTables are the operators of a plane-wave level.
 type waveTables[T kernels.Float] struct {
-	grid   *operators.Grid
-	shifts [8][]T        // from the child in each octant
-	leaf   leafWaves[T]  // set if the level has leaves
-	rings  []T           // to the parent's rings
-	around []T           // to the parent's azimuths
-	table  []T           // translations
-	first  int32         // the ring at which table starts
-	rows   []kernels.Row // of each target box
-	terms  []kernels.Term
+	grid         *operators.Grid
+	shifts       [8][]T        // from the child in each octant
+	leaf         leafWaves[T]  // set if the level has leaves
+	coarse       leafWaves[T]  // and if they may use a coarser grid
+	resampler[T]               // to the parent's grid
+	table        []T           // translations
+	first        int32         // the ring at which table starts
+	rows         []kernels.Row // of each target box
+	terms        []kernels.Term
 }
 
-func newWaveTables[T kernels.Float](l *level[T], eps float64) *waveTables[T] {
+func newWaveTables[T kernels.Float](l *level[T], m plan.Meter, method plan.Level) *waveTables[T] {
 	t := &waveTables[T]{grid: operators.NewGrid(l.order)}
 	var leaves, inner bool
 	for _, boxes := range [2][]octree.Box{l.Sources, l.Targets} {
@@ -34,13 +34,24 @@ func newWaveTables[T kernels.Float](l *level[T], eps float64) *waveTables[T] {
 		t.shifts[octant] = operators.Shift[T](t.grid, l.kappa, octant)
 	}
 	if leaves {
-		t.leaf = newLeafWaves[T](t.grid, l.kappa, eps)
+		t.leaf = newLeafWaves[T](t.grid, t.grid, l.kappa, m.Eps)
+		if n := m.CoarseRings(method, l.kappa); n < l.order {
+			t.coarse = newLeafWaves[T](operators.NewGrid(n), t.grid, l.kappa, m.Eps)
+		}
 	}
 	return t
 }
 
 func (t *waveTables[T]) joinWaves(parent *waveTables[T]) {
-	t.rings, t.around = operators.Resampling[T](t.grid, parent.grid)
+	t.resampler = newResampler[T](t.grid, parent.grid)
+}
+
+// resampler leads to the rings and to the azimuths of a finer grid.
+type resampler[T kernels.Float] struct{ rings, around []T }
+
+func newResampler[T kernels.Float](from, to *operators.Grid) (r resampler[T]) {
+	r.rings, r.around = operators.Resampling[T](from, to)
+	return r
 }
 
 // bindWaveLinks builds the translation table and the lists that index it.
@@ -101,7 +112,7 @@ func (w *boxWorker[T]) interpolate(l, below *level[T], t plan.Task) {
 					w.radiate(below.dense, from, l.order, t.Rings)
 				} else {
 					kernels.Butterfly(w.a[:len(from)], from, false)
-					w.resample(below.waves, below.order, l.order, t.Rings, below.order, 1)
+					w.resample(&below.waves.resampler, below.order, l.order, t.Rings, below.order, 1)
 				}
 				shift := ringsOf(l.waves.shifts[below.Sources[child].Octant], l.order, t.Rings)
 				kernels.MulAdd(sum, shift, w.c[:len(sum)], kernels.ButterflyFirst, child > children.Lo)
@@ -120,7 +131,7 @@ func (w *boxWorker[T]) anterpolate(above, l *level[T], t plan.Task) {
 				w.absorb(l.dense, l.incoming.of(i, r), above.order)
 				continue
 			}
-			w.resample(l.waves, above.order, l.order, t.Rings, 1, l.order)
+			w.resample(&l.waves.resampler, above.order, l.order, t.Rings, 1, l.order)
 			sum := ringsOf(l.incoming.of(i, r), l.order, t.Rings)
 			kernels.Butterfly(sum, w.c[:len(sum)], true)
 		}
@@ -128,9 +139,9 @@ func (w *boxWorker[T]) anterpolate(above, l *level[T], t plan.Task) {
 }
 
 // resample takes the parity classes in w.a, on a grid of n rings, to some rings
-// of a grid of m in w.c. The strides, in groups, choose the child's matrices or
+// of a grid of m in w.c. The strides, in groups, choose the matrices or
 // their transposes.
-func (w *boxWorker[T]) resample(t *waveTables[T], n, m int, rings plan.Span, row, col int) {
+func (w *boxWorker[T]) resample(t *resampler[T], n, m int, rings plan.Span, row, col int) {
 	const cell = kernels.Cell
 	row, col = row*kernels.Lanes, col*kernels.Lanes
 	kernels.LaneGemm(view(w.b, n*cell, cell), view(t.rings[int(rings.Lo)*row:], row, col), view(w.a, n*cell, cell),

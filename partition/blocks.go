@@ -52,7 +52,7 @@ func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *pla
 			blocks = min(blocks, parts, max(float64(workers), costs.Time(&work)/(2*reading+1)))
 		}
 	}
-	spans := cut(whole.Items, int(math.Round(blocks)), weigher(l, whole, costs))
+	spans := cut(whole.Items, int(math.Round(blocks)), weigher(l, whole, costs, false))
 	slices := int32(max(1, min(math.Floor(parts/float64(len(spans))), float64(whole.Rings.Len()))))
 	for _, items := range spans {
 		for s := range slices {
@@ -65,7 +65,7 @@ func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *pla
 }
 
 // weigher returns the relative cost of each item of a task, or nil if all are alike.
-func weigher(l *plan.Layout, whole plan.Task, costs *plan.Costs) func(int32) float64 {
+func weigher(l *plan.Layout, whole plan.Task, costs *plan.Costs, gpu bool) func(int32) float64 {
 	level := &l.Lists.Levels[whole.Level]
 	switch whole.Op {
 	case plan.Load, plan.Store:
@@ -75,7 +75,7 @@ func weigher(l *plan.Layout, whole plan.Task, costs *plan.Costs) func(int32) flo
 	}
 	return func(i int32) float64 {
 		whole.Items = plan.Span{Lo: i, Hi: i + 1}
-		work := l.Work(whole, l.Problem.RHS)
+		work := l.WorkOn(gpu, whole, l.Problem.RHS)
 		work[plan.UnitTask] = 0
 		return costs.Time(&work)
 	}

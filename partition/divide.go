@@ -99,7 +99,7 @@ func (d *Division) weigh(layouts []*plan.Layout, costs *plan.Costs) []*scale {
 	for _, l := range layouts {
 		for _, whole := range l.Whole() {
 			cloud, pointsOf := locate(l, whole)
-			s, work, weight := scaleOf(cloud), l.Work(whole, l.Problem.RHS), weigher(l, whole, costs)
+			s, work, weight := scaleOf(cloud), l.Work(whole, l.Problem.RHS), weigher(l, whole, costs, false)
 			if weight == nil {
 				s.spread(whole.Items, costs.Time(&work))
 			} else if whole.Op != plan.Translate || !d.byRings[&l.Lists.Levels[whole.Level]] {

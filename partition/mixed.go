@@ -19,12 +19,15 @@ type Mix struct {
 
 // Split returns a stage's time on all GPUs together and on all workers together, less that of starting.
 func (m *Mix) Split(l *plan.Layout, whole plan.Task) (onGPUs, onCPUs float64) {
-	work := l.Work(whole, l.Problem.RHS)
-	work[plan.UnitTask] = 0
-	if onGPUs = math.Inf(1); whole.Op == plan.Near || !whole.Op.OnHost() && !m.NearOnly {
-		onGPUs = m.GPU.Time(&work) / float64(m.GPUs)
+	nanos := func(gpu bool, costs *plan.Costs) float64 {
+		work := l.WorkOn(gpu, whole, l.Problem.RHS)
+		work[plan.UnitTask] = 0
+		return costs.Time(&work)
 	}
-	return onGPUs, m.CPU.Time(&work) / float64(m.Workers)
+	if onGPUs = math.Inf(1); whole.Op == plan.Near || !whole.Op.OnHost() && !m.NearOnly {
+		onGPUs = nanos(true, &m.GPU) / float64(m.GPUs)
+	}
+	return onGPUs, nanos(false, &m.CPU) / float64(m.Workers)
 }
 
 // Blocks gives each stage to the side that ends it sooner. The workers' stages are cut
@@ -43,7 +46,7 @@ func (m *Mix) Blocks(l *plan.Layout, grain float64, pieces int, filler float64) 
 			continue
 		}
 		each := max(1, min(float64(pieces), launchShare*onGPUs/(1+m.GPU[plan.UnitTask])))
-		for _, items := range cut(whole.Items, m.GPUs*int(each), weigher(l, whole, &m.GPU)) {
+		for _, items := range cut(whole.Items, m.GPUs*int(each), weigher(l, whole, &m.GPU, true)) {
 			t, rest := whole, whole
 			if whole.Op == plan.Near {
 				rest.Items = plan.Span{Lo: items.Hi - int32(float64(items.Len())*filler/onCPUs), Hi: items.Hi}

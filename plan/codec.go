@@ -32,6 +32,7 @@ type header struct {
 	Ranks         int64   `msgpack:"ranks"`
 	Workers       int64   `msgpack:"workers"`
 	Steep         bool    `msgpack:"steep,omitempty"`
+	Coarse        bool    `msgpack:"coarse,omitempty"`
 }
 
 // chunkBytes is the most that one msgpack bin of a table holds.
@@ -74,7 +75,7 @@ func newEncoder(size int) *encoder {
 func (e *encoder) head(p *Plan) {
 	c := p.Root.Corner
 	e.err = e.Encode(&header{real(p.K), imag(p.K), p.Tol, p.Dipoles, p.Gradient, int64(p.RHS), c[0], c[1], c[2],
-		p.Root.Edge, p.Cutoff, p.Eps, p.Double, p.MeasuredError, int64(p.Ranks), int64(p.Workers), p.Steep})
+		p.Root.Edge, p.Cutoff, p.Eps, p.Double, p.MeasuredError, int64(p.Ranks), int64(p.Workers), p.Steep, p.Coarse})
 	e.tables(p.Platform, p.Levels, p.Sources, p.Targets)
 }
 
@@ -141,7 +142,7 @@ func (d *decoder) head() *Plan {
 	narrow := func(n int64) int { return int(max(0, min(n, 1<<30))) }
 	p := &Plan{
 		Problem:       Problem{K: complex(h.KReal, h.KImag), Tol: h.Tol, Dipoles: h.Dipoles, Gradient: h.Gradient, RHS: narrow(h.RHS)},
-		Method:        Method{Cutoff: h.Cutoff, Eps: h.Eps, Double: h.Double, Steep: h.Steep},
+		Method:        Method{Cutoff: h.Cutoff, Eps: h.Eps, Double: h.Double, Steep: h.Steep, Coarse: h.Coarse},
 		MeasuredError: h.MeasuredError, Ranks: narrow(h.Ranks), Workers: narrow(h.Workers),
 	}
 	p.Root.Corner, p.Root.Edge = [3]float64{h.CornerX, h.CornerY, h.CornerZ}, h.Edge

@@ -65,6 +65,8 @@ type Method struct {
 	Double bool    // fields are float64; the near field picks its own precision
 	// Steep dense levels have bases made for derivatives, and translations as accurate as their own rank.
 	Steep bool
+	// Coarse lets the leaves of plane-wave levels tabulate their waves on a coarser grid, and resample them.
+	Coarse bool
 }
 
 // Level is the method at one depth of the tree.

@@ -9,27 +9,32 @@ import (
 )
 
 // WorkVersion changes whenever the counting of work does, so that stored calibrations expire.
-const WorkVersion = 3
+const WorkVersion = 4
 
 // Meter counts the work of the elementary steps of a product.
 type Meter struct {
+	*Method
 	RHS     float64
 	In, Out int // components, as in Layout
-	Double  bool
 	Damped  bool
-	Steep   bool
-	Eps     float64
+	// A GPU has none of the CPU's short cuts: it takes each pair whole, the leaves of a dense level through
+	// their check points, and those of a plane-wave level on the level's own grid.
+	GPU bool
 }
 
-// Meter returns the meter for a batch of right-hand sides.
+// Meter returns the CPU's meter for a batch of right-hand sides.
 func (l *Layout) Meter(rhs int) Meter {
-	return Meter{float64(rhs), l.In, l.Out, l.Method.Double, imag(l.Problem.K) != 0, l.Method.Steep, l.Method.Eps}
+	return Meter{Method: l.Method, RHS: float64(rhs), In: l.In, Out: l.Out, Damped: imag(l.Problem.K) != 0}
 }
 
-// Work counts what a task does for a batch of right-hand sides.
-func (l *Layout) Work(t Task, rhs int) Work {
+// Work counts what a task does on a CPU for a batch of right-hand sides.
+func (l *Layout) Work(t Task, rhs int) Work { return l.WorkOn(false, t, rhs) }
+
+// WorkOn is Work on a GPU or on a CPU.
+func (l *Layout) WorkOn(gpu bool, t Task, rhs int) Work {
 	w := Work{UnitTask: 1}
 	m, at := l.Meter(rhs), int(t.Level)
+	m.GPU = gpu
 	level, lists := l.Method.Levels[at], &l.Lists.Levels[at]
 	share := float64(t.Rings.Len()) / float64(level.Rings())
 	switch t.Op {
@@ -99,21 +104,17 @@ const cachedMatrixBytes = 40 << 20
 // one. The power is a fit to the factors that package operators finds.
 func (l Level) transferFill(steep bool) float64 {
 	if steep {
-		return 0.56 * min(1, math.Pow(28/float64(l.Order), 0.38))
+		return 0.35 * min(1, math.Pow(28/float64(l.Order), 0.25))
 	}
-	return 0.7 * min(1, math.Pow(28/float64(l.Order), 0.42))
+	return 0.62 * min(1, math.Pow(28/float64(l.Order), 0.42))
 }
-
-// LeafEps is the accuracy of kernel values at the check points of a dense level,
-// whose errors the basis amplifies.
-func LeafEps(eps float64) float64 { return eps / 32 }
 
 // TransferEps is the error allowed in compressing the translations of a dense level.
 func (l *Layout) TransferEps(level int) float64 {
 	if l.Method.Steep {
-		return 2 * operators.RankError(l.Kappa(level), int(l.Method.Levels[level].Order))
+		return 4 * operators.RankError(l.Kappa(level), int(l.Method.Levels[level].Order))
 	}
-	return l.Method.Eps / 2
+	return 0.8 * l.Method.Eps
 }
 
 // NearEps is the accuracy of kernel values in the near field.
@@ -130,30 +131,32 @@ func (m Meter) bytes(l Level) float64 {
 func (m Meter) group(w *Work, k complex128, g *octree.Group, exact bool) {
 	targets, sources := float64(g.Targets.Len()), float64(g.Sources)
 	// Padding, and the sum across lanes that ends each target, cost about a group of sources.
-	m.Pairs(w, targets, sources+kernels.Lanes, k, g.Reach, exact)
+	m.Pairs(w, targets, sources+kernels.Lanes, k, g.Reach, NearEps(m.Eps), exact)
 	w[UnitBox] += 2
 	w[UnitCopy] += (sources + 2*kernels.Lanes*float64(g.Runs.Len())) * (3 + 2*m.RHS*float64(m.In))
 	w[UnitByte] += targets * (24 + 16*m.RHS*float64(m.In+m.Out))
 }
 
-// Pairs adds the work of summing all pairs of so many targets and sources, within a reach.
-func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach float64, double bool) {
-	n, derivatives, eps := targets*sources, m.In/4+m.Out/4, NearEps(m.Eps)
+// Pairs adds the work of summing all pairs of so many targets and sources, within a reach and to an accuracy.
+func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach, eps float64, double bool) {
+	n, derivatives := targets*sources, m.In/4+m.Out/4
 	value, term := UnitPair32.In(double), UnitTerm32.In(double)
 	if kernels.Short(k, reach, eps) {
 		value = UnitShort32.In(double)
 	}
-	if degree := float64(kernels.Quasistatic(k, reach, eps)); derivatives > 0 && degree > 0 {
+	if degree := float64(kernels.Quasistatic(k, reach, eps)); !m.GPU && derivatives > 0 && degree > 0 {
 		w[value] += n * 0.4
-		w[term] += n * m.RHS * ([...]float64{1: 3.7, 2: 7}[derivatives] + degree/4)
+		w[term] += n * m.RHS * ([...]float64{1: 4.2, 2: 7}[derivatives] + degree/2)
 		if k != 0 { // the moments of the smooth part, and its polynomial
 			w[term] += m.RHS * degree * degree * (sources + 6*targets)
 		}
 		return
 	}
-	if derivatives == 0 && kernels.QuasistaticBatch(k, reach, eps, int(m.RHS)) {
+	if !m.GPU && derivatives == 0 && kernels.QuasistaticBatch(k, reach, eps, int(m.RHS)) {
+		n += kernels.Lanes / 2 * sources // the targets are padded
 		w[value] += n
-		w[term] += m.RHS * (0.7*n + 3*sources + 30*targets)
+		w[UnitDense32.In(double)] += m.RHS * 2 * n
+		w[term] += m.RHS * (3*sources + 30*targets)
 		return
 	}
 	w[value] += n * [...]float64{1, 1.2, 1.2}[derivatives]
@@ -163,59 +166,20 @@ func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach floa
 	w[term] += n * m.RHS * [...]float64{1, 4.5, 12}[derivatives]
 }
 
-// ByCheckPoints reports whether the leaves of a dense level cost less through its check points than through
-// polynomials of a degree. Right-hand sides share the kernel's values there, but derivatives are dear.
-func ByCheckPoints(rank, degree, rhs, components int) bool {
-	checks := kernels.Lanes * operators.Checks(rank)
-	return components == 1 && checks*(50+12*rhs) < 13*kernels.Monomials(degree)*rhs
-}
-
-// Leaves adds the work of aggregating (up) or disaggregating leaves that hold so many points in all.
-func (m Meter) Leaves(w *Work, l Level, kappa complex128, leaves, points float64, up bool) {
-	components, terms := m.Out, 1.0 // for each monomial and point
-	if up {
-		components, terms = m.In, 1.3
-	}
-	size, columns := float64(l.Size()), m.RHS*float64(components)
-	w[UnitBox] += leaves * (1 + columns)
-	w[UnitByte] += leaves*m.RHS*m.bytes(l) + points*(24+16*columns)
-	if l.Kind == Dense {
-		degree := operators.LeafDegree(kappa, int(l.Order), m.Eps)
-		if ByCheckPoints(int(l.Order), degree, int(m.RHS), components) {
-			checks := float64(kernels.Lanes * operators.Checks(int(l.Order)))
-			m.In, m.Out, m.Eps = 1, 1, 4*LeafEps(m.Eps)
-			m.Pairs(w, points+kernels.Lanes*leaves, checks, kappa, operators.CheckReach, m.Double)
-			w[UnitDense32.In(m.Double)] += leaves * m.RHS * 4 * checks * size
-			w[UnitCopy] += leaves * m.RHS * 4 * checks
-			return
-		}
-		monomials := float64(kernels.Monomials(degree))
-		if components > 1 {
-			terms *= 1.6
-		}
-		w[UnitTerm32.In(m.Double)] += (points + kernels.Lanes*leaves) * m.RHS * monomials * terms
-		w[UnitDense32.In(m.Double)] += leaves * m.RHS * monomials * (size/2 + 16)
-		w[UnitCopy] += leaves * m.RHS * 4 * size
-		return
-	}
-	if m.Damped {
-		size *= 2
-		w[UnitWave32.In(m.Double)] += points * size * 0.7
-	}
-	w[UnitWave32.In(m.Double)] += points * size
-	w[UnitResample32.In(m.Double)] += points * size * 2 * columns
-	w[UnitCopy] += leaves * size * 2 * columns * m.bytes(l) / float64(8*l.Size())
-}
-
 // Moves adds the work of moving the fields of n children up or down, for a share of the rings written.
 func (m Meter) Moves(w *Work, child, parent Level, n, share float64, up bool) {
 	n *= m.RHS
+	w[UnitByte] += n * (m.bytes(child) + m.bytes(parent)/4) * share
+	m.convert(w, child, parent, n, share, up)
+}
+
+// convert is the part of Moves that takes n fields from one form to another within the cache.
+func (m Meter) convert(w *Work, child, parent Level, n, share float64, up bool) {
 	from, to := child, parent
 	if !up {
 		from, to = parent, child
 	}
 	w[UnitBox] += n
-	w[UnitByte] += n * (m.bytes(child) + m.bytes(parent)/4) * share
 	w[UnitCopy] += n * (m.bytes(from) + share*m.bytes(to)) / 4
 	a, b := float64(from.Order), float64(to.Order)
 	switch {

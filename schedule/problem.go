@@ -17,6 +17,8 @@ type Problem struct {
 	Tasks []plan.Task
 	Graph *plan.Graph
 	Work  []plan.Work
+	// GPUWork, if set, takes the place of Work on a GPU.
+	GPUWork []plan.Work
 
 	// Rank is the rank that owns each task. If it is nil, each operation of
 	// each level is cut evenly among the ranks in the order of its boxes.
@@ -80,7 +82,8 @@ func newModel(p *Problem, m *costmodel.Machine) (*model, error) {
 
 func (p *Problem) check(ranks int) error {
 	n, g := len(p.Tasks), p.Graph
-	if g == nil || g.Len() != n || len(p.Work) != n || len(g.Wrote) != n || p.Rank != nil && len(p.Rank) != n {
+	if g == nil || g.Len() != n || len(p.Work) != n || p.GPUWork != nil && len(p.GPUWork) != n ||
+		len(g.Wrote) != n || p.Rank != nil && len(p.Rank) != n {
 		return fmt.Errorf("the graph, work and ranks do not each describe %d tasks", n)
 	}
 	if g.First[0] != 0 || !slices.IsSorted(g.First) || int(g.First[n]) != len(g.Pred) || len(g.Bytes) != len(g.Pred) {
@@ -115,12 +118,15 @@ func (md *model) timeTasks() error {
 		lanes[lane.Rank] = append(lanes[lane.Rank], int32(l))
 		d := device{lane.GPU, lane.Costs}
 		if known[d] == nil {
-			times, total := filled(md.n, int64(never)), 0.0
+			times, total, work := filled(md.n, int64(never)), 0.0, md.Work
+			if lane.GPU && md.GPUWork != nil {
+				work = md.GPUWork
+			}
 			for t, task := range md.Tasks {
 				if lane.GPU && task.Op.OnHost() {
 					continue
 				}
-				ns := lane.Costs.Time(&md.Work[t])
+				ns := lane.Costs.Time(&work[t])
 				if total += ns; !(ns >= 0 && total < maxTotal) {
 					return fmt.Errorf("the predicted time is out of range at task %d, which takes %g ns", t, ns)
 				}

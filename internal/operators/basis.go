@@ -59,6 +59,7 @@ type Basis struct {
 	Members []Member
 
 	kappa complex128
+	steep bool
 	outer probe // turns g from the check points to y into v(y)
 	inner probe // turns a field at points in the box into its coefficients
 }
@@ -114,7 +115,7 @@ func NewBasis(kappa complex128, rank int, steep bool) *Basis {
 	outer := newSkeleton(fields[:], eligible, checks, 0)
 	inner := newSkeleton(transposed[:], len(inside), checks+checks/5+1, 0)
 
-	b := &Basis{kappa: kappa}
+	b := &Basis{kappa: kappa, steep: steep}
 	var importance [8][]float64
 	for c := range fields {
 		var rotation Matrix
@@ -317,8 +318,12 @@ func (b *Basis) Transfer(offset [3]float64, eps float64) []Matrix {
 	})
 	m := b.inner.apply(b.Members, rank, func(i, j int) complex128 { return half.At(j, i) })
 
-	allowed := eps * eps * energy(m.Data)
-	for budget := allowed / 2; rank > 4; rank -= 4 {
+	// The fields of smooth densities survive factoring nearly whole. What cutting drops, a derivative magnifies.
+	allowed, cut := eps*eps*energy(m.Data), 1.0/5
+	if b.steep {
+		cut = 1.0 / 16
+	}
+	for budget := cut * allowed; rank > 4; rank -= 4 {
 		for i := rank - 4; i < rank; i++ {
 			for j := range i {
 				budget -= abs2(m.At(i, j)) + abs2(m.At(j, i))
@@ -329,12 +334,5 @@ func (b *Basis) Transfer(offset [3]float64, eps float64) []Matrix {
 			break
 		}
 	}
-	m = m.corner(rank, rank)
-	most := rank * 2 / 5 // two factors pay only well below half the rank
-	if s := newSkeleton([]Matrix{m}, rank, most, allowed/2); len(s.picks) < most {
-		if width := max(4, (len(s.picks)+3)&^3); width <= most {
-			return []Matrix{s.weights[0].corner(rank, width), s.basis[0].corner(width, rank)}
-		}
-	}
-	return []Matrix{m}
+	return m.corner(rank, rank).factors((1 - cut) * allowed)
 }

@@ -11,10 +11,10 @@ import (
 const maxDegree = 38
 
 // LeafDegree is the degree of the polynomials that stand for a basis within its box. Like Rank it is a fit to
-// measured errors. In values and in gradients, theirs are under half those of the basis, or of one for eps if that is larger.
+// measured errors. In values and in gradients, theirs add little to those of the basis, or of one for eps if that is larger.
 func LeafDegree(kappa complex128, rank int, eps float64) int {
 	size := max(float64(rank), fittedRank(kappa, -math.Log10(eps))-2)
-	return int(min(maxDegree, math.Ceil(1.03*math.Sqrt(size)+0.1*cmplx.Abs(kappa)-0.2)))
+	return int(min(maxDegree, math.Ceil(1.08*math.Sqrt(size)+0.1*cmplx.Abs(kappa)-1.2)))
 }
 
 // Polynomials link a basis to the monomials of its box: moments give an outgoing field, and an incoming field

@@ -40,8 +40,14 @@ func (m Matrix) adjoint() Matrix {
 	return tabulate(m.Cols, m.Rows, func(i, j int) complex128 { return cmplx.Conj(m.At(j, i)) })
 }
 
-// corner copies the leading rows and columns.
-func (m Matrix) corner(rows, cols int) Matrix { return tabulate(rows, cols, m.At) }
+// corner copies the leading rows and columns, with zeros for those that m lacks.
+func (m Matrix) corner(rows, cols int) Matrix {
+	c := newMatrix(rows, cols)
+	for i := range min(rows, m.Rows) {
+		copy(c.row(i), m.row(i))
+	}
+	return c
+}
 
 // Real is a complex matrix as the real one that acts on row vectors of
 // interleaved real and imaginary parts. Its rows are padded to whole groups.
@@ -234,4 +240,25 @@ func principal(m Matrix) (vectors Matrix, energies []float64) {
 		}
 	}
 	return vectors, energies
+}
+
+// factors returns two narrow matrices whose product is a square one, up to an allowed squared error, or that one
+// alone if it is cheaper to apply. Their width is a multiple of 4. A skeleton of the rows and then one of its
+// weights come close to a singular value decomposition.
+func (m Matrix) factors(allowed float64) []Matrix {
+	n := m.Rows
+	rows := newSkeleton([]Matrix{m}, n, n*2/3, allowed/8)
+	width := len(rows.picks)
+	if width == 0 || width == n*2/3 {
+		return []Matrix{m}
+	}
+	columns := newSkeleton([]Matrix{rows.weights[0].corner(n, width).Transpose()}, width, width, 0)
+	left, right := columns.basis[0].Transpose(), columns.weights[0].Transpose().times(rows.basis[0].corner(width, n))
+	for allowed *= 7.0 / 8; width > 1 && energy(right.row(width-1)) <= allowed; width-- {
+		allowed -= energy(right.row(width - 1))
+	}
+	if width = (width + 3) &^ 3; width > n*2/5 { // two factors pay only well below half the rank
+		return []Matrix{m}
+	}
+	return []Matrix{left.corner(n, width), right.corner(width, n)}
 }

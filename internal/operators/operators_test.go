@@ -154,6 +154,34 @@ func TestAzimuthsAgainstAFourierSeries(t *testing.T) {
 	}
 }
 
+func TestFactorsAreAsNarrowAsTheErrorAllows(t *testing.T) {
+	const n = 48
+	// Its singular values are 1, 1/2, 1/4 and so on, so a width of w leaves a squared error of 4/3 of 4^-w.
+	m := tabulate(n, n, func(i, j int) (sum complex128) {
+		for s := range n {
+			sum += cmplx.Rect(math.Ldexp(1.0/n, -s), 2*math.Pi*float64(s*(i+5*j))/n)
+		}
+		return sum
+	})
+	for _, width := range []int{4, 8, 16} {
+		allowed := math.Ldexp(4, -2*width)
+		factors := m.factors(allowed)
+		if len(factors) != 2 || factors[0].Cols != width {
+			t.Fatalf("%d factors, the first %d wide; want a width of %d", len(factors), factors[0].Cols, width)
+		}
+		rest := factors[0].times(factors[1])
+		for i, z := range m.Data {
+			rest.Data[i] -= z
+		}
+		if found := energy(rest.Data); !(found <= allowed) {
+			t.Errorf("width %d: a squared error of %.3g for %.3g", width, found, allowed)
+		}
+	}
+	if factors := m.factors(1e-14); len(factors) != 1 {
+		t.Error("factors of half the rank were kept")
+	}
+}
+
 func TestRankReachesItsError(t *testing.T) {
 	points := inBox(120)
 	for _, kappa := range []complex128{0, 3, -6} {
@@ -167,7 +195,7 @@ func TestRankReachesItsError(t *testing.T) {
 			})
 			var wrong, all float64
 			for _, d := range [][3]float64{{2, 0, 0}, {0, 2, 1}, {1, 1, 2}, {3, 2, 1}, {2, 2, 0}, {3, 0, 1}} {
-				factors := b.Transfer(d, eps/2)
+				factors := b.Transfer(d, 0.8*eps)
 				m := v.corner(len(points), factors[0].Rows)
 				for _, f := range factors {
 					m = m.times(f)

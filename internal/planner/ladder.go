@@ -23,11 +23,17 @@ const (
 type ladder struct {
 	*search
 	root  octree.Root
-	rings map[int][2]int32 // in float32 and in float64; 0 where plane waves fail
+	rings map[int][2]order // in float32 and in float64
+}
+
+// order is a number of rings, or 0 where plane waves fail.
+type order struct {
+	count    int
+	doubtful bool // they may be too few for the proof
 }
 
 func (s *search) newLadder(root octree.Root) *ladder {
-	return &ladder{s, root, map[int][2]int32{}}
+	return &ladder{s, root, map[int][2]order{}}
 }
 
 func (l *ladder) kappa(level int) complex128 {
@@ -45,20 +51,32 @@ func (l *ladder) eps(loss float64) float64 {
 	return l.Eps
 }
 
-// waves is the plane-wave form of a level. Its order is 0 if there is none.
-func (l *ladder) waves(level int, double bool) plan.Level {
+// order finds the rings of a plane-wave level.
+func (l *ladder) order(level int, double bool) order {
 	rings, known := l.rings[level]
 	if !known && operators.Waveable(l.kappa(level)) {
 		errors := operators.NewTruncation(l.kappa(level), l.positions(level))
 		// A ring more is cheap in large boxes and dear in small ones, so those get more of the error.
-		eps := l.eps(1.7) * max(0.35, min(1.4, 3/math.Sqrt(cmplx.Abs(l.kappa(level)))))
-		rings = [2]int32{int32(errors.Rings(eps, 0x1p-23)), int32(errors.Rings(eps, 0x1p-51))}
+		size := cmplx.Abs(l.kappa(level))
+		share := max(0.35, min(1.4, 3/math.Sqrt(size)))
+		for i, roundoff := range [2]float64{0x1p-23, 0x1p-51} {
+			// Derivatives lose more in smaller boxes. Where rounding forbids the rings for that, fewer often
+			// pass the proof, and cost far less than a dense level.
+			if rings[i].count = errors.Rings(share*l.eps(math.Hypot(1.2, 6.5/size)), roundoff); rings[i].count == 0 {
+				rings[i] = order{errors.Rings(share*l.eps(1.7), roundoff), true}
+			}
+		}
 		l.rings[level] = rings
 	}
 	if double {
-		return plan.Level{Kind: plan.Waves, Order: rings[1]}
+		return rings[1]
 	}
-	return plan.Level{Kind: plan.Waves, Order: rings[0]}
+	return rings[0]
+}
+
+// waves is the plane-wave form of a level. Its order is 0 if there is none.
+func (l *ladder) waves(level int, double bool) plan.Level {
+	return plan.Level{Kind: plan.Waves, Order: int32(l.order(level, double).count)}
 }
 
 // basis is the dense form of a level, for a share of the error. Its order is 0 if there is none.
@@ -104,10 +122,10 @@ func (l *ladder) positions(level int) [][3]float64 {
 // method returns the method that c stands for, or nil if its top level can have no fields.
 func (c choice) method() *plan.Method {
 	m := c.bare(c.root, 1024)
-	m.Double, m.Steep = c.double, c.derivatives()
+	m.Double, m.Steep, m.Coarse = c.double, c.derivatives(), true
 	p := pricer{c, plan.Meter{
-		RHS: float64(c.Problem.RHS), In: plan.Components(c.Problem.Dipoles), Out: plan.Components(c.Problem.Gradient),
-		Double: c.double, Damped: imag(c.Problem.K) != 0, Steep: m.Steep, Eps: c.Eps,
+		Method: m, RHS: float64(c.Problem.RHS), In: plan.Components(c.Problem.Dipoles), Out: plan.Components(c.Problem.Gradient),
+		Damped: imag(c.Problem.K) != 0, GPU: c.GPU,
 	}}
 	turn := c.top
 	for ; turn < len(m.Levels); turn++ {
@@ -117,6 +135,7 @@ func (c choice) method() *plan.Method {
 		}
 	}
 	turn += c.dense
+	m.Coarse = turn > c.top
 	for i := c.top; i < len(m.Levels); i++ {
 		level := c.basis(i, 1)
 		if i < turn {
@@ -150,6 +169,16 @@ func (c choice) method() *plan.Method {
 
 func (c choice) inner(level int) bool { return c.crowded > 0 && c.root.BoxEdge(level) > c.crowded }
 
+// doubtful reports whether a level in use has doubtful rings.
+func (c choice) doubtful(layout *plan.Layout) bool {
+	for i, level := range layout.Method.Levels {
+		if level.Kind == plan.Waves && len(layout.Lists.Levels[i].Links) > 0 && c.order(i, c.double).doubtful {
+			return true
+		}
+	}
+	return false
+}
+
 // pricer gives the nanoseconds of single steps.
 type pricer struct {
 	choice
@@ -158,7 +187,7 @@ type pricer struct {
 
 func (p pricer) pair(level int) float64 {
 	var w plan.Work
-	p.meter.Pairs(&w, leafPoints, neighbours*leafPoints, p.kappa(level), 2*math.Sqrt(3), p.Eps < plan.MinSingleEps)
+	p.meter.Pairs(&w, leafPoints, neighbours*leafPoints, p.kappa(level), 2*math.Sqrt(3), plan.NearEps(p.Eps), p.Eps < plan.MinSingleEps)
 	return p.Costs.Time(&w) / (neighbours * leafPoints * leafPoints)
 }
 
@@ -198,7 +227,7 @@ func (p pricer) box(level int, l plan.Level) float64 {
 func (p pricer) breakEven(level int, l, child plan.Level) float64 {
 	// With m points, splitting saves a·m² + b·m and costs c.
 	a := neighbours * (p.pair(level) - p.pair(level+1)/branching)
-	b := p.leaves(level, l, 0, 1) - p.leaves(level+1, child, 0, 1)
+	b := (p.leaves(level, l, 0, leafPoints) - p.leaves(level+1, child, 0, leafPoints)) / leafPoints
 	c := branching*(farBoxes*p.link(child)+p.move(child, l)+p.leaves(level+1, child, 1, 0)) - p.leaves(level, l, 1, 0)
 	m := (math.Sqrt(max(0, b*b+4*a*c)) - b) / (2 * a)
 	if !(m > 8) { // also where a platform's costs make no sense

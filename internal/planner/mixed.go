@@ -67,7 +67,7 @@ func scheduleMixed(ctx context.Context, l *plan.Layout, machine *costmodel.Machi
 		pass, _, err = scheduleSides(ctx, l, mix, machine, ranks)
 		keep(pass)
 	}
-	if err == nil && float64(best.Makespan()) > Nanos(l, &mix.CPU)/float64(mix.Workers) {
+	if err == nil && float64(best.Makespan()) > Nanos(l, &mix.CPU, false)/float64(mix.Workers) {
 		pass, err = scheduleEven(ctx, l, withGPUMemory(machine, func(int) int64 { return 0 }), ranks)
 		keep(pass)
 	}

@@ -68,7 +68,7 @@ func TestCostIsNearLinear(t *testing.T) {
 		}
 		const n = 5000
 		k := complex(min(cloud.K(n), 100*cloud.K(n)/cloud.K(100)), 0)
-		small, large := Nanos(choose(t, cloud.Points(n), k, 4e-4, costs), &costs), Nanos(choose(t, cloud.Points(4*n), k, 4e-4, costs), &costs)
+		small, large := Nanos(choose(t, cloud.Points(n), k, 4e-4, costs), &costs, false), Nanos(choose(t, cloud.Points(4*n), k, 4e-4, costs), &costs, false)
 		if large > 4*1.5*small {
 			t.Errorf("%s: %.3g ns for %d points and %.3g for four times as many", cloud.Name, small, n, large)
 		}

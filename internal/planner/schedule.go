@@ -30,7 +30,7 @@ func Schedule(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, r
 func scheduleEven(ctx context.Context, l *plan.Layout, machine *costmodel.Machine, ranks *partition.Division) (plan.Pass, error) {
 	var best plan.Pass
 	costs, lanes := &machine.Lanes[0].Costs, len(machine.Lanes)
-	share := Nanos(l, costs) / float64(lanes)
+	share := Nanos(l, costs, false) / float64(lanes)
 	for grain := max(finest, min(coarsest, share/12)); grain >= finest; grain /= 2.5 {
 		problem, err := rankedProblem(l, partition.Blocks(l, costs, lanes, grain), ranks)
 		if err != nil {
@@ -65,9 +65,9 @@ func rankedProblem(l *plan.Layout, tasks []plan.Task, ranks *partition.Division)
 // Problem gives tasks their dependencies and their work.
 func Problem(l *plan.Layout, tasks []plan.Task) (*schedule.Problem, error) {
 	graph, err := l.Graph(tasks)
-	p := &schedule.Problem{Tasks: tasks, Graph: graph, Work: make([]plan.Work, len(tasks))}
+	p := &schedule.Problem{Tasks: tasks, Graph: graph, Work: make([]plan.Work, len(tasks)), GPUWork: make([]plan.Work, len(tasks))}
 	for i, t := range tasks {
-		p.Work[i] = l.Work(t, l.Problem.RHS)
+		p.Work[i], p.GPUWork[i] = l.Work(t, l.Problem.RHS), l.WorkOn(true, t, l.Problem.RHS)
 	}
 	if slices.ContainsFunc(tasks, func(t plan.Task) bool { return t.Rank != 0 }) {
 		for _, t := range tasks {

@@ -13,6 +13,7 @@ import (
 type Request struct {
 	Problem *plan.Problem
 	Costs   plan.Costs
+	GPU     bool    // count the work as a GPU does it
 	Eps     float64 // the relative error allowed in each kind of interaction
 	Double  bool    // rule out float32 fields
 	Quick   bool    // take the first method with fields, and search no further
@@ -32,6 +33,8 @@ const (
 	byteNanos = 0.15
 	// overMemory is how much slower a method may be to stay within memory.
 	overMemory = 4
+	// retryRisk is the premium on a method that may fail its proof, and so give way to a tighter one.
+	retryRisk = 1.15
 	// linkNanos is less than any pair of boxes costs in a product.
 	linkNanos = 4
 )
@@ -210,7 +213,10 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 	if m.Steep {
 		c.sharpen(layout)
 	}
-	next.nanos = Nanos(layout, &s.Costs) + setupShare*float64(s.Problem.RHS)*setupNanos(layout)
+	next.nanos = Nanos(layout, &s.Costs, s.GPU) + setupShare*float64(s.Problem.RHS)*setupNanos(layout)
+	if c.doubtful(layout) {
+		next.nanos *= retryRisk
+	}
 	next.bytes = layout.Memory().Total(s.Problem.RHS)
 	next.nanos += byteNanos * float64(next.bytes)
 	if s.Memory > 0 && next.bytes > s.Memory || !layout.Addressable() {
@@ -223,9 +229,9 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 }
 
 // Nanos is the time that one device with these costs would take for a product.
-func Nanos(l *plan.Layout, costs *plan.Costs) (nanos float64) {
+func Nanos(l *plan.Layout, costs *plan.Costs, gpu bool) (nanos float64) {
 	for _, t := range l.Whole() {
-		work := l.Work(t, l.Problem.RHS)
+		work := l.WorkOn(gpu, t, l.Problem.RHS)
 		nanos += costs.Time(&work)
 	}
 	return nanos
