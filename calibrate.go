@@ -19,13 +19,16 @@ type drill struct {
 	low    bool // far below a wavelength, so that the levels are dense
 	double bool
 	rhs    int
+	whole  bool // with dipoles and gradients
 }
 
-// drills exercise every unit of work. Batches tell the cost of a kernel value
-// from that of using it.
+// drills exercise every unit of work. Batches and derivatives tell the cost of a
+// kernel value from that of using it.
 var drills = []drill{
-	{150_000, false, false, 1}, {40_000, true, false, 1}, {20_000, false, false, 4},
-	{20_000, false, true, 1}, {15_000, true, true, 1}, {5_000, false, true, 4},
+	{points: 150_000, rhs: 1}, {points: 40_000, low: true, rhs: 1}, {points: 20_000, rhs: 4},
+	{points: 20_000, rhs: 1, whole: true}, {points: 30_000, low: true, rhs: 1, whole: true},
+	{points: 20_000, double: true, rhs: 1}, {points: 15_000, low: true, double: true, rhs: 1},
+	{points: 5_000, double: true, rhs: 4}, {points: 5_000, double: true, rhs: 1, whole: true},
 }
 
 // drillTime is about how long each drill is repeated for.
@@ -78,6 +81,7 @@ func (d drill) run(ctx context.Context, b *builder) ([]costmodel.Sample, error) 
 		return nil, err
 	}
 	problem := &plan.Problem{Sources: sphere.Points(d.points), K: complex(sphere.K(d.points), 0), Tol: DefaultTol, RHS: d.rhs}
+	problem.Dipoles, problem.Gradient = d.whole, d.whole
 	if d.low {
 		problem.K = 1
 	}
@@ -99,13 +103,17 @@ func (d drill) run(ctx context.Context, b *builder) ([]costmodel.Sample, error) 
 	defer p.Close()
 	p.options.Record = true
 	b.aim(p)
-	u, v := clouds.Normal(d.points*d.rhs, 1), make([]complex128, d.points*d.rhs)
-	if err := p.Apply(ctx, v, u); err != nil {
+	n := d.points * d.rhs
+	in, out := Fields{Scalar: clouds.Normal(n, 1)}, newFields(n, true, d.whole)
+	if d.whole {
+		in.Vector = clouds.Normal(3*n, 2)
+	}
+	if err := p.Eval(ctx, out, in); err != nil {
 		return nil, err
 	}
 	times := make([][]int64, len(p.last.Tasks))
 	for start := time.Now(); len(times[0]) < 3 || time.Since(start) < drillTime; {
-		if err := p.Apply(ctx, v, u); err != nil {
+		if err := p.Eval(ctx, out, in); err != nil {
 			return nil, err
 		}
 		for i, slot := range p.last.record {
