@@ -5,7 +5,7 @@
 #include "go_asm.h"
 
 // func gather32(args *gatherArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·gather32(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ gatherArgs_dst+0(AX), CX
@@ -40,6 +40,7 @@ loop3:
 	VMULPD       Y1, Y2, Y2
 	VCVTPD2PSY   Y2, X2
 	VMOVUPS      X2, 16(R12)
+	PREFETCHT0   256(R10)
 	ADDQ         SI, R10
 	ADDQ         $+24, R11
 	ADDQ         BX, R12
@@ -69,7 +70,7 @@ loop4:
 	RET
 
 // func gather64(args *gatherArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·gather64(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ gatherArgs_dst+0(AX), CX
@@ -102,6 +103,7 @@ loop3:
 	VSUBPD       Y0, Y2, Y2
 	VMULPD       Y1, Y2, Y2
 	VMOVUPS      Y2, 32(R12)
+	PREFETCHT0   256(R10)
 	ADDQ         SI, R10
 	ADDQ         $+24, R11
 	ADDQ         BX, R12

@@ -5,7 +5,7 @@
 #include "go_asm.h"
 
 // func gather32Wide(args *gatherArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gather32Wide(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ gatherArgs_dst+0(AX), CX
@@ -35,6 +35,7 @@ loop3:
 	VMULPD       Z1, Z2, Z2
 	VCVTPD2PS    Z2, Y2
 	VMOVUPS      Y2, (R12)
+	PREFETCHT0   256(R10)
 	ADDQ         SI, R10
 	ADDQ         $+24, R11
 	ADDQ         BX, R12
@@ -64,7 +65,7 @@ loop4:
 	RET
 
 // func gather64Wide(args *gatherArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gather64Wide(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ gatherArgs_dst+0(AX), CX
@@ -93,6 +94,7 @@ loop3:
 	VSUBPD       Z0, Z2, Z2
 	VMULPD       Z1, Z2, Z2
 	VMOVUPS      Z2, (R12)
+	PREFETCHT0   256(R10)
 	ADDQ         SI, R10
 	ADDQ         $+24, R11
 	ADDQ         BX, R12

@@ -38,6 +38,7 @@ func gather(e *emitter) {
 					}
 					e.move(result, at(to, l*e.size))
 				}
+				e.PREFETCHT0(at(from, 4*cacheLine)) // the planes are too many for the processor to follow
 				e.ADDQ(srcStride, from)
 			})
 			e.ADDQ(imm(8*groupLanes), src)
