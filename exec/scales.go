@@ -87,13 +87,13 @@ func size(z complex128) uint64 {
 
 // raise lifts each of top to the largest size in its column of values.
 func raise(top []uint64, values []complex128) {
-	for lo := 0; lo < len(values); lo += pointChunk * len(top) {
-		chunk := values[lo:min(lo+pointChunk*len(top), len(values))]
-		for r, most := range top {
-			for i := r; i < len(chunk); i += len(top) {
-				most = max(most, size(chunk[i]))
-			}
-			top[r] = most
+	r := 0
+	for _, z := range values {
+		if bits := size(z); bits > top[r] {
+			top[r] = bits
+		}
+		if r++; r == len(top) {
+			r = 0
 		}
 	}
 }

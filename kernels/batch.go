@@ -53,9 +53,9 @@ func pairsInBatch[T Float](b *Block[T]) {
 			n := min(tableTargets, b.NumTargets-i)
 			t.sum(i, n)
 			for p := range t.planes {
-				out := b.Out[(plane+p)*b.OutStride+i:][:n]
+				out, scale := b.Out[(plane+p)*b.OutStride+i:][:n], b.Scale
 				for j, sum := range t.sums[p*tableTargets:][:n] {
-					out[j] += b.Scale * float64(sum)
+					out[j] += scale * float64(sum)
 				}
 			}
 		}

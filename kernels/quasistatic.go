@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// The quasi-static path serves the forms with derivatives where K is real and K·r is well below 1. It splits g in
+// The quasi-static path serves derivatives and batches, where K is real and K·r is well below 1. It splits g in
 // two. The singular part cos(Kr)/r is real, so it needs half the products of g. The smooth part i·sin(Kr)/r is
 // close to a polynomial in the coordinates, so it is summed through moments and not pair by pair.
 // That includes the pairs at zero distance, whose share is subtracted and leaves its rounding.

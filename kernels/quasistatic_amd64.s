@@ -6283,7 +6283,11 @@ TEXT ·singularValues32(SB), $0-8
 	VBROADCASTSD batchArgs_g2+0(AX), Y5
 	VCVTPD2PSX   X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVUPS      constant1<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMULPS       constant6<>+0(SB), Y3, Y3
+	VMULPS       constant6<>+0(SB), Y4, Y4
+	VMULPS       constant6<>+0(SB), Y5, Y5
+	VMOVUPS      constant1<>+0(SB), Y7
 	MOVQ         batchArgs_sources+0(AX), CX
 	MOVQ         batchArgs_sourceStride+0(AX), DX
 	MOVQ         batchArgs_table+0(AX), BX
@@ -6292,27 +6296,30 @@ TEXT ·singularValues32(SB), $0-8
 	MOVQ         batchArgs_numSources+0(AX), R9
 
 loop4:
-	VBROADCASTSS (CX), Y7
-	VSUBPS       Y0, Y7, Y7
-	VMULPS       Y7, Y7, Y8
-	VBROADCASTSS (CX)(DX*1), Y7
-	VSUBPS       Y1, Y7, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VBROADCASTSS (CX)(DX*2), Y7
-	VSUBPS       Y2, Y7, Y7
-	VFMADD231PS  Y7, Y7, Y8
-	VMOVUPS      Y5, Y9
-	VFMADD213PS  Y4, Y8, Y9
-	VFMADD213PS  Y3, Y8, Y9
-	VSQRTPS      Y8, Y7
-	VDIVPS       Y7, Y9, Y9
-	VPSUBD       Y6, Y8, Y10
-	VMOVMSKPS    Y10, R8
+	VBROADCASTSS (CX), Y8
+	VSUBPS       Y0, Y8, Y8
+	VMULPS       Y8, Y8, Y9
+	VBROADCASTSS (CX)(DX*1), Y8
+	VSUBPS       Y1, Y8, Y8
+	VFMADD231PS  Y8, Y8, Y9
+	VBROADCASTSS (CX)(DX*2), Y8
+	VSUBPS       Y2, Y8, Y8
+	VFMADD231PS  Y8, Y8, Y9
+	VMOVUPS      Y5, Y10
+	VFMADD213PS  Y4, Y9, Y10
+	VFMADD213PS  Y3, Y9, Y10
+	VRSQRTPS     Y9, Y8
+	VMULPS       Y8, Y10, Y10
+	VMULPS       Y8, Y8, Y8
+	VFNMADD132PS Y9, Y6, Y8
+	VMULPS       Y8, Y10, Y10
+	VPSUBD       Y7, Y9, Y11
+	VMOVMSKPS    Y11, R8
 	TESTL        R8, R8
 	JNE          own1
 
 resume2:
-	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, (BX)
 	ADDQ    batchArgs_tableStride+0(AX), BX
 	ADDQ    $+4, CX
 	INCQ    DI
@@ -6321,8 +6328,8 @@ resume2:
 	JMP     done3
 
 own1:
-	VXORPS    Y7, Y7, Y7
-	VBLENDVPS Y10, Y7, Y9, Y9
+	VXORPS    Y8, Y8, Y8
+	VBLENDVPS Y11, Y8, Y10, Y10
 	MOVW      DI, ownPair_source+0(SI)
 	MOVW      R8, ownPair_targets+0(SI)
 	ADDQ      $0x04, SI
@@ -6343,6 +6350,16 @@ DATA constant5<>+24(SB)/4, $0x3f800000
 DATA constant5<>+28(SB)/4, $0x3f800000
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
+DATA constant6<>+0(SB)/4, $0x3f000000
+DATA constant6<>+4(SB)/4, $0x3f000000
+DATA constant6<>+8(SB)/4, $0x3f000000
+DATA constant6<>+12(SB)/4, $0x3f000000
+DATA constant6<>+16(SB)/4, $0x3f000000
+DATA constant6<>+20(SB)/4, $0x3f000000
+DATA constant6<>+24(SB)/4, $0x3f000000
+DATA constant6<>+28(SB)/4, $0x3f000000
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
 // func singularValues64(args *batchArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·singularValues64(SB), $0-8
@@ -6352,10 +6369,11 @@ TEXT ·singularValues64(SB), $0-8
 	VMOVUPS      (CX), Y0
 	VMOVUPS      (CX)(DX*1), Y1
 	VMOVUPS      (CX)(DX*2), Y2
-	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y3
 	VBROADCASTSD batchArgs_g1+0(AX), Y4
 	VBROADCASTSD batchArgs_g2+0(AX), Y5
-	VMOVUPS      constant3<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
+	VMOVUPS      constant3<>+0(SB), Y7
 	MOVQ         batchArgs_sources+0(AX), CX
 	MOVQ         batchArgs_sourceStride+0(AX), DX
 	MOVQ         batchArgs_table+0(AX), BX
@@ -6364,27 +6382,27 @@ TEXT ·singularValues64(SB), $0-8
 	MOVQ         batchArgs_numSources+0(AX), R9
 
 loop4:
-	VBROADCASTSD (CX), Y7
-	VSUBPD       Y0, Y7, Y7
-	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD (CX)(DX*1), Y7
-	VSUBPD       Y1, Y7, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VBROADCASTSD (CX)(DX*2), Y7
-	VSUBPD       Y2, Y7, Y7
-	VFMADD231PD  Y7, Y7, Y8
-	VMOVUPS      Y5, Y9
-	VFMADD213PD  Y4, Y8, Y9
-	VFMADD213PD  Y3, Y8, Y9
-	VSQRTPD      Y8, Y7
-	VDIVPD       Y7, Y9, Y9
-	VPSUBQ       Y6, Y8, Y10
-	VMOVMSKPD    Y10, R8
+	VBROADCASTSD (CX), Y8
+	VSUBPD       Y0, Y8, Y8
+	VMULPD       Y8, Y8, Y9
+	VBROADCASTSD (CX)(DX*1), Y8
+	VSUBPD       Y1, Y8, Y8
+	VFMADD231PD  Y8, Y8, Y9
+	VBROADCASTSD (CX)(DX*2), Y8
+	VSUBPD       Y2, Y8, Y8
+	VFMADD231PD  Y8, Y8, Y9
+	VMOVUPS      Y5, Y10
+	VFMADD213PD  Y4, Y9, Y10
+	VFMADD213PD  Y3, Y9, Y10
+	VSQRTPD      Y9, Y8
+	VDIVPD       Y8, Y10, Y10
+	VPSUBQ       Y7, Y9, Y11
+	VMOVMSKPD    Y11, R8
 	TESTL        R8, R8
 	JNE          own1
 
 resume2:
-	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, (BX)
 	ADDQ    batchArgs_tableStride+0(AX), BX
 	ADDQ    $+8, CX
 	INCQ    DI
@@ -6393,8 +6411,8 @@ resume2:
 	JMP     done3
 
 own1:
-	VXORPS    Y7, Y7, Y7
-	VBLENDVPD Y10, Y7, Y9, Y9
+	VXORPS    Y8, Y8, Y8
+	VBLENDVPD Y11, Y8, Y10, Y10
 	MOVW      DI, ownPair_source+0(SI)
 	MOVW      R8, ownPair_targets+0(SI)
 	ADDQ      $0x04, SI
@@ -6405,11 +6423,11 @@ done3:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x3ff0000000000000
-DATA constant6<>+8(SB)/8, $0x3ff0000000000000
-DATA constant6<>+16(SB)/8, $0x3ff0000000000000
-DATA constant6<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+0(SB)/8, $0x3ff0000000000000
+DATA constant7<>+8(SB)/8, $0x3ff0000000000000
+DATA constant7<>+16(SB)/8, $0x3ff0000000000000
+DATA constant7<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func smoothMoments32(args *smoothArgs)
 // Requires: AVX, FMA3
@@ -6825,7 +6843,7 @@ loop15:
 	VSUBPS       32(CX), Y11, Y11
 	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      constant7<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
 	VMOVUPS      (SI), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -6843,7 +6861,7 @@ loop15:
 	VADDPS       (DI)(DX*1), Y14, Y14
 	VFMADD231PS  Y14, Y12, Y15
 	VADDPS       Y15, Y4, Y4
-	VMOVUPS      constant7<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y13
 	VADDPS       Y13, Y5, Y5
 	VMOVUPS      (SI)(DX*1), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -6950,7 +6968,7 @@ loop16:
 	VSUBPS       32(CX), Y11, Y11
 	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      constant7<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
 	VMOVUPS      (SI), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -7042,7 +7060,7 @@ loop17:
 	VSUBPS       32(CX), Y11, Y11
 	VMOVUPS      (BX)(DX*2), Y12
 	VSUBPS       (CX), Y12, Y12
-	VMOVUPS      constant7<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y13
 	VADDPS       Y13, Y0, Y0
 	VMOVUPS      (SI)(DX*1), Y14
 	VFMADD231PS  Y13, Y10, Y14
@@ -7141,7 +7159,7 @@ loop18:
 	VFMADD231PS  (DI)(DX*1), Y10, Y12
 	VADDPS       Y12, Y12, Y12
 	VMOVUPS      Y12, Y13
-	VFMADD231PS  constant7<>+0(SB), Y11, Y13
+	VFMADD231PS  constant8<>+0(SB), Y11, Y13
 	VMULPS       Y13, Y8, Y14
 	VFMADD231PS  (SI), Y11, Y14
 	VADDPS       Y14, Y0, Y0
@@ -7162,7 +7180,7 @@ loop18:
 	VFMADD231PS  (DI)(DX*2), Y10, Y12
 	VADDPS       Y12, Y12, Y12
 	VMOVUPS      Y12, Y13
-	VFMADD231PS  constant7<>+0(SB), Y11, Y13
+	VFMADD231PS  constant8<>+0(SB), Y11, Y13
 	VMULPS       Y13, Y8, Y14
 	VFMADD231PS  (SI)(DX*1), Y11, Y14
 	VADDPS       Y14, Y4, Y4
@@ -7638,15 +7656,15 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/4, $0x00000000
-DATA constant7<>+4(SB)/4, $0x00000000
-DATA constant7<>+8(SB)/4, $0x00000000
-DATA constant7<>+12(SB)/4, $0x00000000
-DATA constant7<>+16(SB)/4, $0x00000000
-DATA constant7<>+20(SB)/4, $0x00000000
-DATA constant7<>+24(SB)/4, $0x00000000
-DATA constant7<>+28(SB)/4, $0x00000000
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
+DATA constant8<>+0(SB)/4, $0x00000000
+DATA constant8<>+4(SB)/4, $0x00000000
+DATA constant8<>+8(SB)/4, $0x00000000
+DATA constant8<>+12(SB)/4, $0x00000000
+DATA constant8<>+16(SB)/4, $0x00000000
+DATA constant8<>+20(SB)/4, $0x00000000
+DATA constant8<>+24(SB)/4, $0x00000000
+DATA constant8<>+28(SB)/4, $0x00000000
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func smoothMoments64(args *smoothArgs)
 // Requires: AVX, FMA3
@@ -8026,7 +8044,7 @@ loop15:
 	VSUBPD      32(CX), Y11, Y11
 	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     constant8<>+0(SB), Y13
+	VMOVUPS     constant9<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
 	VMOVUPS     (SI), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -8044,7 +8062,7 @@ loop15:
 	VADDPD      (DI)(DX*1), Y14, Y14
 	VFMADD231PD Y14, Y12, Y15
 	VADDPD      Y15, Y4, Y4
-	VMOVUPS     constant8<>+0(SB), Y13
+	VMOVUPS     constant9<>+0(SB), Y13
 	VADDPD      Y13, Y5, Y5
 	VMOVUPS     (SI)(DX*1), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -8139,7 +8157,7 @@ loop16:
 	VSUBPD      32(CX), Y11, Y11
 	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     constant8<>+0(SB), Y13
+	VMOVUPS     constant9<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
 	VMOVUPS     (SI), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -8222,7 +8240,7 @@ loop17:
 	VSUBPD      32(CX), Y11, Y11
 	VMOVUPS     (BX)(DX*2), Y12
 	VSUBPD      (CX), Y12, Y12
-	VMOVUPS     constant8<>+0(SB), Y13
+	VMOVUPS     constant9<>+0(SB), Y13
 	VADDPD      Y13, Y0, Y0
 	VMOVUPS     (SI)(DX*1), Y14
 	VFMADD231PD Y13, Y10, Y14
@@ -8312,7 +8330,7 @@ loop18:
 	VFMADD231PD (DI)(DX*1), Y10, Y12
 	VADDPD      Y12, Y12, Y12
 	VMOVUPS     Y12, Y13
-	VFMADD231PD constant8<>+0(SB), Y11, Y13
+	VFMADD231PD constant9<>+0(SB), Y11, Y13
 	VMULPD      Y13, Y8, Y14
 	VFMADD231PD (SI), Y11, Y14
 	VADDPD      Y14, Y0, Y0
@@ -8333,7 +8351,7 @@ loop18:
 	VFMADD231PD (DI)(DX*2), Y10, Y12
 	VADDPD      Y12, Y12, Y12
 	VMOVUPS     Y12, Y13
-	VFMADD231PD constant8<>+0(SB), Y11, Y13
+	VFMADD231PD constant9<>+0(SB), Y11, Y13
 	VMULPD      Y13, Y8, Y14
 	VFMADD231PD (SI)(DX*1), Y11, Y14
 	VADDPD      Y14, Y4, Y4
@@ -8767,8 +8785,8 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant8<>+0(SB)/8, $0x0000000000000000
-DATA constant8<>+8(SB)/8, $0x0000000000000000
-DATA constant8<>+16(SB)/8, $0x0000000000000000
-DATA constant8<>+24(SB)/8, $0x0000000000000000
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
+DATA constant9<>+0(SB)/8, $0x0000000000000000
+DATA constant9<>+8(SB)/8, $0x0000000000000000
+DATA constant9<>+16(SB)/8, $0x0000000000000000
+DATA constant9<>+24(SB)/8, $0x0000000000000000
+GLOBL constant9<>(SB), RODATA|NOPTR, $32

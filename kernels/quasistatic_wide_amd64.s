@@ -6703,7 +6703,11 @@ TEXT ·singularValues32Wide(SB), $0-8
 	VBROADCASTSD batchArgs_g2+0(AX), Z5
 	VCVTPD2PSX   X5, X5
 	VBROADCASTSS X5, Z5
-	VMOVUPS      constant1<>+0(SB), Z6
+	VMOVUPS      constant0<>+0(SB), Z6
+	VMULPS       constant6<>+0(SB), Z3, Z3
+	VMULPS       constant6<>+0(SB), Z4, Z4
+	VMULPS       constant6<>+0(SB), Z5, Z5
+	VMOVUPS      constant1<>+0(SB), Z7
 	MOVQ         batchArgs_sources+0(AX), CX
 	MOVQ         batchArgs_sourceStride+0(AX), DX
 	MOVQ         batchArgs_table+0(AX), BX
@@ -6712,26 +6716,29 @@ TEXT ·singularValues32Wide(SB), $0-8
 	MOVQ         batchArgs_numSources+0(AX), R9
 
 loop4:
-	VBROADCASTSS (CX), Z7
-	VSUBPS       Z0, Z7, Z7
-	VMULPS       Z7, Z7, Z8
-	VBROADCASTSS (CX)(DX*1), Z7
-	VSUBPS       Z1, Z7, Z7
-	VFMADD231PS  Z7, Z7, Z8
-	VBROADCASTSS (CX)(DX*2), Z7
-	VSUBPS       Z2, Z7, Z7
-	VFMADD231PS  Z7, Z7, Z8
-	VMOVUPS      Z5, Z9
-	VFMADD213PS  Z4, Z8, Z9
-	VFMADD213PS  Z3, Z8, Z9
-	VSQRTPS      Z8, Z7
-	VDIVPS       Z7, Z9, Z9
-	VPCMPGTD     Z8, Z6, K1
+	VBROADCASTSS (CX), Z8
+	VSUBPS       Z0, Z8, Z8
+	VMULPS       Z8, Z8, Z9
+	VBROADCASTSS (CX)(DX*1), Z8
+	VSUBPS       Z1, Z8, Z8
+	VFMADD231PS  Z8, Z8, Z9
+	VBROADCASTSS (CX)(DX*2), Z8
+	VSUBPS       Z2, Z8, Z8
+	VFMADD231PS  Z8, Z8, Z9
+	VMOVUPS      Z5, Z10
+	VFMADD213PS  Z4, Z9, Z10
+	VFMADD213PS  Z3, Z9, Z10
+	VRSQRT14PS   Z9, Z8
+	VMULPS       Z8, Z10, Z10
+	VMULPS       Z8, Z8, Z8
+	VFNMADD132PS Z9, Z6, Z8
+	VMULPS       Z8, Z10, Z10
+	VPCMPGTD     Z9, Z7, K1
 	KORTESTW     K1, K1
 	JNE          own1
 
 resume2:
-	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)
 	ADDQ    batchArgs_tableStride+0(AX), BX
 	ADDQ    $+4, CX
 	INCQ    DI
@@ -6741,8 +6748,8 @@ resume2:
 
 own1:
 	KMOVW   K1, R8
-	VPXORD  Z7, Z7, Z7
-	VMOVUPS Z7, K1, Z9
+	VPXORD  Z8, Z8, Z8
+	VMOVUPS Z8, K1, Z10
 	MOVW    DI, ownPair_source+0(SI)
 	MOVW    R8, ownPair_targets+0(SI)
 	ADDQ    $0x04, SI
@@ -6771,6 +6778,24 @@ DATA constant5<>+56(SB)/4, $0x3f800000
 DATA constant5<>+60(SB)/4, $0x3f800000
 GLOBL constant5<>(SB), RODATA|NOPTR, $64
 
+DATA constant6<>+0(SB)/4, $0x3f000000
+DATA constant6<>+4(SB)/4, $0x3f000000
+DATA constant6<>+8(SB)/4, $0x3f000000
+DATA constant6<>+12(SB)/4, $0x3f000000
+DATA constant6<>+16(SB)/4, $0x3f000000
+DATA constant6<>+20(SB)/4, $0x3f000000
+DATA constant6<>+24(SB)/4, $0x3f000000
+DATA constant6<>+28(SB)/4, $0x3f000000
+DATA constant6<>+32(SB)/4, $0x3f000000
+DATA constant6<>+36(SB)/4, $0x3f000000
+DATA constant6<>+40(SB)/4, $0x3f000000
+DATA constant6<>+44(SB)/4, $0x3f000000
+DATA constant6<>+48(SB)/4, $0x3f000000
+DATA constant6<>+52(SB)/4, $0x3f000000
+DATA constant6<>+56(SB)/4, $0x3f000000
+DATA constant6<>+60(SB)/4, $0x3f000000
+GLOBL constant6<>(SB), RODATA|NOPTR, $64
+
 // func singularValues64Wide(args *batchArgs)
 // Requires: AVX, AVX512F
 TEXT ·singularValues64Wide(SB), $0-8
@@ -6780,10 +6805,11 @@ TEXT ·singularValues64Wide(SB), $0-8
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (CX)(DX*1), Z1
 	VMOVUPS      (CX)(DX*2), Z2
-	VMOVUPS      constant6<>+0(SB), Z3
+	VMOVUPS      constant7<>+0(SB), Z3
 	VBROADCASTSD batchArgs_g1+0(AX), Z4
 	VBROADCASTSD batchArgs_g2+0(AX), Z5
-	VMOVUPS      constant3<>+0(SB), Z6
+	VMOVUPS      constant2<>+0(SB), Z6
+	VMOVUPS      constant3<>+0(SB), Z7
 	MOVQ         batchArgs_sources+0(AX), CX
 	MOVQ         batchArgs_sourceStride+0(AX), DX
 	MOVQ         batchArgs_table+0(AX), BX
@@ -6792,26 +6818,26 @@ TEXT ·singularValues64Wide(SB), $0-8
 	MOVQ         batchArgs_numSources+0(AX), R9
 
 loop4:
-	VBROADCASTSD (CX), Z7
-	VSUBPD       Z0, Z7, Z7
-	VMULPD       Z7, Z7, Z8
-	VBROADCASTSD (CX)(DX*1), Z7
-	VSUBPD       Z1, Z7, Z7
-	VFMADD231PD  Z7, Z7, Z8
-	VBROADCASTSD (CX)(DX*2), Z7
-	VSUBPD       Z2, Z7, Z7
-	VFMADD231PD  Z7, Z7, Z8
-	VMOVUPS      Z5, Z9
-	VFMADD213PD  Z4, Z8, Z9
-	VFMADD213PD  Z3, Z8, Z9
-	VSQRTPD      Z8, Z7
-	VDIVPD       Z7, Z9, Z9
-	VPCMPGTQ     Z8, Z6, K1
+	VBROADCASTSD (CX), Z8
+	VSUBPD       Z0, Z8, Z8
+	VMULPD       Z8, Z8, Z9
+	VBROADCASTSD (CX)(DX*1), Z8
+	VSUBPD       Z1, Z8, Z8
+	VFMADD231PD  Z8, Z8, Z9
+	VBROADCASTSD (CX)(DX*2), Z8
+	VSUBPD       Z2, Z8, Z8
+	VFMADD231PD  Z8, Z8, Z9
+	VMOVUPS      Z5, Z10
+	VFMADD213PD  Z4, Z9, Z10
+	VFMADD213PD  Z3, Z9, Z10
+	VSQRTPD      Z9, Z8
+	VDIVPD       Z8, Z10, Z10
+	VPCMPGTQ     Z9, Z7, K1
 	KORTESTW     K1, K1
 	JNE          own1
 
 resume2:
-	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)
 	ADDQ    batchArgs_tableStride+0(AX), BX
 	ADDQ    $+8, CX
 	INCQ    DI
@@ -6821,8 +6847,8 @@ resume2:
 
 own1:
 	KMOVW   K1, R8
-	VPXORD  Z7, Z7, Z7
-	VMOVUPD Z7, K1, Z9
+	VPXORD  Z8, Z8, Z8
+	VMOVUPD Z8, K1, Z10
 	MOVW    DI, ownPair_source+0(SI)
 	MOVW    R8, ownPair_targets+0(SI)
 	ADDQ    $0x04, SI
@@ -6833,15 +6859,15 @@ done3:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x3ff0000000000000
-DATA constant6<>+8(SB)/8, $0x3ff0000000000000
-DATA constant6<>+16(SB)/8, $0x3ff0000000000000
-DATA constant6<>+24(SB)/8, $0x3ff0000000000000
-DATA constant6<>+32(SB)/8, $0x3ff0000000000000
-DATA constant6<>+40(SB)/8, $0x3ff0000000000000
-DATA constant6<>+48(SB)/8, $0x3ff0000000000000
-DATA constant6<>+56(SB)/8, $0x3ff0000000000000
-GLOBL constant6<>(SB), RODATA|NOPTR, $64
+DATA constant7<>+0(SB)/8, $0x3ff0000000000000
+DATA constant7<>+8(SB)/8, $0x3ff0000000000000
+DATA constant7<>+16(SB)/8, $0x3ff0000000000000
+DATA constant7<>+24(SB)/8, $0x3ff0000000000000
+DATA constant7<>+32(SB)/8, $0x3ff0000000000000
+DATA constant7<>+40(SB)/8, $0x3ff0000000000000
+DATA constant7<>+48(SB)/8, $0x3ff0000000000000
+DATA constant7<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
 // func smoothMoments32Wide(args *smoothArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
@@ -7281,7 +7307,7 @@ loop15:
 	VSUBPS        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPS        (CX), Z12, Z12
-	VMOVUPS       constant7<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPS        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -7299,7 +7325,7 @@ loop15:
 	VADDPS        (DI)(DX*1), Z14, Z14
 	VFMADD231PS   Z14, Z12, Z15
 	VADDPS        Z15, Z4, Z4
-	VMOVUPS       constant7<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPS        Z13, Z5, Z5
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -7414,7 +7440,7 @@ loop16:
 	VSUBPS        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPS        (CX), Z12, Z12
-	VMOVUPS       constant7<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPS        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -7512,7 +7538,7 @@ loop17:
 	VSUBPS        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPS        (CX), Z12, Z12
-	VMOVUPS       constant7<>+0(SB), Z13
+	VMOVUPS       constant8<>+0(SB), Z13
 	VADDPS        Z13, Z0, Z0
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PS   Z13, Z10, Z14
@@ -7617,7 +7643,7 @@ loop18:
 	VFMADD231PS   (DI)(DX*1), Z10, Z12
 	VADDPS        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PS   constant7<>+0(SB), Z11, Z13
+	VFMADD231PS   constant8<>+0(SB), Z11, Z13
 	VMULPS        Z13, Z8, Z14
 	VFMADD231PS   (SI), Z11, Z14
 	VADDPS        Z14, Z0, Z0
@@ -7638,7 +7664,7 @@ loop18:
 	VFMADD231PS   (DI)(DX*2), Z10, Z12
 	VADDPS        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PS   constant7<>+0(SB), Z11, Z13
+	VFMADD231PS   constant8<>+0(SB), Z11, Z13
 	VMULPS        Z13, Z8, Z14
 	VFMADD231PS   (SI)(DX*1), Z11, Z14
 	VADDPS        Z14, Z4, Z4
@@ -8142,23 +8168,23 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/4, $0x00000000
-DATA constant7<>+4(SB)/4, $0x00000000
-DATA constant7<>+8(SB)/4, $0x00000000
-DATA constant7<>+12(SB)/4, $0x00000000
-DATA constant7<>+16(SB)/4, $0x00000000
-DATA constant7<>+20(SB)/4, $0x00000000
-DATA constant7<>+24(SB)/4, $0x00000000
-DATA constant7<>+28(SB)/4, $0x00000000
-DATA constant7<>+32(SB)/4, $0x00000000
-DATA constant7<>+36(SB)/4, $0x00000000
-DATA constant7<>+40(SB)/4, $0x00000000
-DATA constant7<>+44(SB)/4, $0x00000000
-DATA constant7<>+48(SB)/4, $0x00000000
-DATA constant7<>+52(SB)/4, $0x00000000
-DATA constant7<>+56(SB)/4, $0x00000000
-DATA constant7<>+60(SB)/4, $0x00000000
-GLOBL constant7<>(SB), RODATA|NOPTR, $64
+DATA constant8<>+0(SB)/4, $0x00000000
+DATA constant8<>+4(SB)/4, $0x00000000
+DATA constant8<>+8(SB)/4, $0x00000000
+DATA constant8<>+12(SB)/4, $0x00000000
+DATA constant8<>+16(SB)/4, $0x00000000
+DATA constant8<>+20(SB)/4, $0x00000000
+DATA constant8<>+24(SB)/4, $0x00000000
+DATA constant8<>+28(SB)/4, $0x00000000
+DATA constant8<>+32(SB)/4, $0x00000000
+DATA constant8<>+36(SB)/4, $0x00000000
+DATA constant8<>+40(SB)/4, $0x00000000
+DATA constant8<>+44(SB)/4, $0x00000000
+DATA constant8<>+48(SB)/4, $0x00000000
+DATA constant8<>+52(SB)/4, $0x00000000
+DATA constant8<>+56(SB)/4, $0x00000000
+DATA constant8<>+60(SB)/4, $0x00000000
+GLOBL constant8<>(SB), RODATA|NOPTR, $64
 
 // func smoothMoments64Wide(args *smoothArgs)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8574,7 +8600,7 @@ loop15:
 	VSUBPD        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPD        (CX), Z12, Z12
-	VMOVUPS       constant8<>+0(SB), Z13
+	VMOVUPS       constant9<>+0(SB), Z13
 	VADDPD        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -8592,7 +8618,7 @@ loop15:
 	VADDPD        (DI)(DX*1), Z14, Z14
 	VFMADD231PD   Z14, Z12, Z15
 	VADDPD        Z15, Z4, Z4
-	VMOVUPS       constant8<>+0(SB), Z13
+	VMOVUPS       constant9<>+0(SB), Z13
 	VADDPD        Z13, Z5, Z5
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -8699,7 +8725,7 @@ loop16:
 	VSUBPD        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPD        (CX), Z12, Z12
-	VMOVUPS       constant8<>+0(SB), Z13
+	VMOVUPS       constant9<>+0(SB), Z13
 	VADDPD        Z13, Z0, Z0
 	VMOVUPS       (SI), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -8791,7 +8817,7 @@ loop17:
 	VSUBPD        64(CX), Z11, Z11
 	VMOVUPS       (BX)(DX*2), Z12
 	VSUBPD        (CX), Z12, Z12
-	VMOVUPS       constant8<>+0(SB), Z13
+	VMOVUPS       constant9<>+0(SB), Z13
 	VADDPD        Z13, Z0, Z0
 	VMOVUPS       (SI)(DX*1), Z14
 	VFMADD231PD   Z13, Z10, Z14
@@ -8890,7 +8916,7 @@ loop18:
 	VFMADD231PD   (DI)(DX*1), Z10, Z12
 	VADDPD        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PD   constant8<>+0(SB), Z11, Z13
+	VFMADD231PD   constant9<>+0(SB), Z11, Z13
 	VMULPD        Z13, Z8, Z14
 	VFMADD231PD   (SI), Z11, Z14
 	VADDPD        Z14, Z0, Z0
@@ -8911,7 +8937,7 @@ loop18:
 	VFMADD231PD   (DI)(DX*2), Z10, Z12
 	VADDPD        Z12, Z12, Z12
 	VMOVUPS       Z12, Z13
-	VFMADD231PD   constant8<>+0(SB), Z11, Z13
+	VFMADD231PD   constant9<>+0(SB), Z11, Z13
 	VMULPD        Z13, Z8, Z14
 	VFMADD231PD   (SI)(DX*1), Z11, Z14
 	VADDPD        Z14, Z4, Z4
@@ -9387,12 +9413,12 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA constant8<>+0(SB)/8, $0x0000000000000000
-DATA constant8<>+8(SB)/8, $0x0000000000000000
-DATA constant8<>+16(SB)/8, $0x0000000000000000
-DATA constant8<>+24(SB)/8, $0x0000000000000000
-DATA constant8<>+32(SB)/8, $0x0000000000000000
-DATA constant8<>+40(SB)/8, $0x0000000000000000
-DATA constant8<>+48(SB)/8, $0x0000000000000000
-DATA constant8<>+56(SB)/8, $0x0000000000000000
-GLOBL constant8<>(SB), RODATA|NOPTR, $64
+DATA constant9<>+0(SB)/8, $0x0000000000000000
+DATA constant9<>+8(SB)/8, $0x0000000000000000
+DATA constant9<>+16(SB)/8, $0x0000000000000000
+DATA constant9<>+24(SB)/8, $0x0000000000000000
+DATA constant9<>+32(SB)/8, $0x0000000000000000
+DATA constant9<>+40(SB)/8, $0x0000000000000000
+DATA constant9<>+48(SB)/8, $0x0000000000000000
+DATA constant9<>+56(SB)/8, $0x0000000000000000
+GLOBL constant9<>(SB), RODATA|NOPTR, $64

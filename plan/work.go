@@ -155,7 +155,7 @@ func (m Meter) Pairs(w *Work, targets, sources float64, k complex128, reach, eps
 	if !m.GPU && derivatives == 0 && kernels.QuasistaticBatch(k, reach, eps, int(m.RHS)) {
 		n += kernels.Lanes / 2 * sources // the targets are padded
 		w[value] += n
-		w[UnitDense32.In(double)] += m.RHS * 2 * n
+		w[UnitDense32.In(double)] += m.RHS * 3 * n // two products, and adding them to the results
 		w[term] += m.RHS * (3*sources + 30*targets)
 		return
 	}

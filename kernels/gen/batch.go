@@ -10,7 +10,10 @@ import (
 func singularValues(e *emitter) {
 	targets, _ := e.strided(e.arg("targets"), e.arg("targetStride"), 3)
 	x := []vec{e.loaded(targets[0]), e.loaded(targets[1]), e.loaded(targets[2])}
-	cos := []op{e.loaded(e.constant(1)), e.parameter("g1"), e.parameter("g2")}
+	cos, three := []op{e.loaded(e.constant(1)), e.parameter("g1"), e.parameter("g2")}, e.loaded(e.constant(3))
+	for i := 0; i < len(cos) && e.single(); i++ {
+		e.mul(e.constant(0.5), cos[i], cos[i])
+	}
 	least := e.loaded(e.constant(byPrecision(e, 0x1p-126, 0x1p-1022)))
 	sources, bases := e.strided(e.arg("sources"), e.arg("sourceStride"), 3)
 	table, own, source := e.arg("table"), e.address(e.field("own")), e.copyOf(imm(0))
@@ -23,8 +26,20 @@ func singularValues(e *emitter) {
 			e.accumulate(d, d, square, axis > 0)
 		}
 		e.horner(cos, []vec{square}, []vec{g})
-		e.sqrt(square, d)
-		e.div(d, g, g)
+		if e.single() { // an estimate, and a Newton step whose halving is in the polynomial
+			if e.wide() {
+				e.VRSQRT14PS(square, d)
+			} else {
+				e.VRSQRTPS(square, d)
+			}
+			e.mul(d, g, g)
+			e.mul(d, d, d)
+			e.lessProduct(square, three, d)
+			e.mul(d, g, g)
+		} else {
+			e.sqrt(square, d)
+			e.div(d, g, g)
+		}
 		e.findOwn(least, square, mask, bits, found)
 		e.mark(resume)
 		e.move(g, at(table, 0))
