@@ -44,7 +44,8 @@ func newStage[T kernels.Float](p *Program, room capacity) stage[T] {
 // Padding lies two units out along each axis, clear of any point.
 func (s *stage[T]) enter(f *frame) (rho float64) {
 	for axis, x := range f.origin {
-		s.maps[axis] = kernels.Affine{Shift: x, Scale: 1 / f.unit, Fill: 2}
+		m := &s.maps[axis] // copying a literal would wait for all earlier stores to reach the cache
+		m.Shift, m.Scale, m.Fill = x, 1/f.unit, 2
 	}
 	rho = s.layout.Method.Root.Edge / f.unit
 	for plane, component := 3, s.firstComponent(); plane < 3+2*s.rhs*s.in; plane += 2 {

@@ -102,9 +102,9 @@ func ringsOf[T kernels.Float](field []T, n int, rings plan.Span) []T {
 
 // interpolate sums the children's outgoing fields, resampled and shifted, into each parent's.
 func (w *boxWorker[T]) interpolate(l, below *level[T], t plan.Task) {
-	for i := t.Items.Lo; i < t.Items.Hi; i++ {
-		children := l.Sources[i].Children
-		for r := range w.rhs {
+	for r := range w.rhs {
+		for i := t.Items.Lo; i < t.Items.Hi; i++ {
+			children := l.Sources[i].Children
 			sum := ringsOf(l.outgoing.of(i, r), l.order, t.Rings)
 			for child := children.Lo; child < children.Hi; child++ {
 				from := below.outgoing.of(child, r)
@@ -123,9 +123,12 @@ func (w *boxWorker[T]) interpolate(l, below *level[T], t plan.Task) {
 
 // anterpolate adds each parent's incoming field, shifted and resampled, to its children's.
 func (w *boxWorker[T]) anterpolate(above, l *level[T], t plan.Task) {
-	for i := t.Items.Lo; i < t.Items.Hi; i++ {
-		child := &l.Targets[i]
-		for r := 0; r < w.rhs && child.Parent >= 0; r++ {
+	for r := range w.rhs {
+		for i := t.Items.Lo; i < t.Items.Hi; i++ {
+			child := &l.Targets[i]
+			if child.Parent < 0 {
+				continue
+			}
 			kernels.MulAdd(w.a, above.waves.shifts[7-child.Octant], above.incoming.of(child.Parent, r), kernels.ButterflyLast, false)
 			if l.dense != nil {
 				w.absorb(l.dense, l.incoming.of(i, r), above.order)

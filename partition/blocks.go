@@ -11,6 +11,9 @@ const (
 	// nearGrain is the longest near interval in nanoseconds: a worker that fills
 	// a wait with one is late for its own next task by no more.
 	nearGrain = 80e3
+	// nearTurns intervals for each worker are enough, however long that makes them up to
+	// a block. Neighbouring groups in one interval find their sources in the cache.
+	nearTurns = 64
 	// leastGrain is the shortest task that is worth making.
 	leastGrain = 4e3
 	// blockLinks is how many translations a block should have. With fewer, each
@@ -37,6 +40,7 @@ func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *pla
 	switch whole.Op {
 	case plan.Near:
 		blocks = max(parts*grain/nearGrain, min(3*parts, parts*grain/leastGrain))
+		blocks = min(blocks, max(parts, float64(nearTurns*workers)))
 	case plan.Load, plan.Store: // nothing overlaps the start and the end
 		blocks = max(parts, min(float64(2*workers), parts*grain/leastGrain))
 	case plan.Translate:
