@@ -3,7 +3,7 @@ package main
 import "slices"
 
 // prefetchBytes reaches into the next box, whose field the processor would be late to fetch.
-const prefetchBytes = 1024
+const prefetchBytes = 4096
 
 // eachCell runs body on each cell of the named fields of the arguments.
 func eachCell(e *emitter, names []string, body func(cells []mem)) {
