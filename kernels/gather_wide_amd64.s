@@ -20,6 +20,9 @@ loop1:
 	SUBQ    R8, R9
 	MOVQ    gatherArgs_src+0(AX), R10
 	LEAQ    (R10)(R8*8), R8
+	DECQ    R9
+	CMPQ    R9, $+24
+	JL      done3
 
 loop2:
 	MOVQ R8, R10
@@ -27,7 +30,48 @@ loop2:
 	MOVQ CX, R12
 	MOVQ gatherArgs_planes+0(AX), R13
 
-loop3:
+loop4:
+	VBROADCASTSD Affine_Shift+0(R11), Z0
+	VBROADCASTSD Affine_Scale+0(R11), Z1
+	VMOVUPD      (R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VCVTPD2PS    Z2, Y2
+	VMOVUPS      Y2, (R12)
+	VMOVUPD      64(R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VCVTPD2PS    Z2, Y2
+	VMOVUPS      Y2, 32(R12)
+	VMOVUPD      128(R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VCVTPD2PS    Z2, Y2
+	VMOVUPS      Y2, 64(R12)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	ADDQ         SI, R10
+	ADDQ         $+24, R11
+	ADDQ         BX, R12
+	SUBQ         $+1, R13
+	JG           loop4
+	ADDQ         $+192, R8
+	ADDQ         $+96, CX
+	SUBQ         $+24, R9
+	CMPQ         R9, $+24
+	JGE          loop2
+
+done3:
+	INCQ R9
+
+loop5:
+	MOVQ R8, R10
+	MOVQ gatherArgs_maps+0(AX), R11
+	MOVQ CX, R12
+	MOVQ gatherArgs_planes+0(AX), R13
+
+loop6:
 	VBROADCASTSD Affine_Shift+0(R11), Z0
 	VBROADCASTSD Affine_Scale+0(R11), Z1
 	VMOVUPD      (R10), Z2
@@ -40,11 +84,11 @@ loop3:
 	ADDQ         $+24, R11
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
-	JG           loop3
+	JG           loop6
 	ADDQ         $+64, R8
 	ADDQ         $+32, CX
 	SUBQ         $+8, R9
-	JG           loop2
+	JG           loop5
 	LEAQ         (CX)(R9*4), CX
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
@@ -52,7 +96,7 @@ loop3:
 	MOVQ         gatherArgs_maps+0(AX), DX
 	MOVQ         gatherArgs_planes+0(AX), AX
 
-loop4:
+loop7:
 	VBROADCASTSD Affine_Fill+0(DX), Z0
 	VCVTPD2PSX   X0, X0
 	VBROADCASTSS X0, Z0
@@ -60,7 +104,7 @@ loop4:
 	ADDQ         $+24, DX
 	ADDQ         BX, CX
 	SUBQ         $+1, AX
-	JG           loop4
+	JG           loop7
 	VZEROUPPER
 	RET
 
@@ -80,6 +124,9 @@ loop1:
 	SUBQ    R8, R9
 	MOVQ    gatherArgs_src+0(AX), R10
 	LEAQ    (R10)(R8*8), R8
+	DECQ    R9
+	CMPQ    R9, $+24
+	JL      done3
 
 loop2:
 	MOVQ R8, R10
@@ -87,7 +134,45 @@ loop2:
 	MOVQ CX, R12
 	MOVQ gatherArgs_planes+0(AX), R13
 
-loop3:
+loop4:
+	VBROADCASTSD Affine_Shift+0(R11), Z0
+	VBROADCASTSD Affine_Scale+0(R11), Z1
+	VMOVUPD      (R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VMOVUPS      Z2, (R12)
+	VMOVUPD      64(R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VMOVUPS      Z2, 64(R12)
+	VMOVUPD      128(R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VMOVUPS      Z2, 128(R12)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	ADDQ         SI, R10
+	ADDQ         $+24, R11
+	ADDQ         BX, R12
+	SUBQ         $+1, R13
+	JG           loop4
+	ADDQ         $+192, R8
+	ADDQ         $+192, CX
+	SUBQ         $+24, R9
+	CMPQ         R9, $+24
+	JGE          loop2
+
+done3:
+	INCQ R9
+
+loop5:
+	MOVQ R8, R10
+	MOVQ gatherArgs_maps+0(AX), R11
+	MOVQ CX, R12
+	MOVQ gatherArgs_planes+0(AX), R13
+
+loop6:
 	VBROADCASTSD Affine_Shift+0(R11), Z0
 	VBROADCASTSD Affine_Scale+0(R11), Z1
 	VMOVUPD      (R10), Z2
@@ -99,11 +184,11 @@ loop3:
 	ADDQ         $+24, R11
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
-	JG           loop3
+	JG           loop6
 	ADDQ         $+64, R8
 	ADDQ         $+64, CX
 	SUBQ         $+8, R9
-	JG           loop2
+	JG           loop5
 	LEAQ         (CX)(R9*8), CX
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
@@ -111,12 +196,12 @@ loop3:
 	MOVQ         gatherArgs_maps+0(AX), DX
 	MOVQ         gatherArgs_planes+0(AX), AX
 
-loop4:
+loop7:
 	VBROADCASTSD Affine_Fill+0(DX), Z0
 	VMOVUPS      Z0, (CX)
 	ADDQ         $+24, DX
 	ADDQ         BX, CX
 	SUBQ         $+1, AX
-	JG           loop4
+	JG           loop7
 	VZEROUPPER
 	RET

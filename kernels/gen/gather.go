@@ -1,6 +1,6 @@
 package main
 
-// gather copies a group of every plane before it moves on, so that only the loop over a run has a varying count.
+// gather copies a few groups of every plane before it moves on, so that only the loop over a run has a varying count.
 func gather(e *emitter) {
 	const runBytes, affineBytes = 8, 24
 	dst, run, dstStride, srcStride := e.arg("dst"), e.arg("runs"), e.arg("dstStride"), e.arg("srcStride")
@@ -18,13 +18,13 @@ func gather(e *emitter) {
 		e.MOVLQSX(member(run, "Run_Hi"), left)
 		e.SUBQ(lo, left)
 		src := e.address(indexed(e.arg("src"), lo, 8))
-		e.repeat(left, groupLanes, func() {
+		copyValues := func(n int) {
 			from := e.copyOf(src)
 			eachPlane(func(affine, to gp) {
 				shift, scale, v := e.vector(), e.vector(), e.vector()
 				e.VBROADCASTSD(member(affine, "Affine_Shift"), shift)
 				e.VBROADCASTSD(member(affine, "Affine_Scale"), scale)
-				for l := 0; l < groupLanes; l += e.width / 8 {
+				for l := 0; l < n; l += e.width / 8 {
 					e.VMOVUPD(at(from, 8*l), v)
 					e.VSUBPD(shift, v, v)
 					e.VMULPD(scale, v, v)
@@ -38,12 +38,18 @@ func gather(e *emitter) {
 					}
 					e.move(result, at(to, l*e.size))
 				}
-				e.PREFETCHT0(at(from, 4*cacheLine)) // the planes are too many for the processor to follow
+				for line := range n / groupLanes { // the planes are too many for the processor to follow
+					e.PREFETCHT0(at(from, (4+line)*cacheLine))
+				}
 				e.ADDQ(srcStride, from)
 			})
-			e.ADDQ(imm(8*groupLanes), src)
-			e.ADDQ(imm(e.group()), dst)
-		})
+			e.ADDQ(imm(8*n), src)
+			e.ADDQ(imm(n*e.size), dst)
+		}
+		e.DECQ(left) // keeps a value for the last loop, which always runs
+		e.while(left, 3*groupLanes, func() { copyValues(3 * groupLanes) })
+		e.INCQ(left)
+		e.repeat(left, groupLanes, func() { copyValues(groupLanes) })
 		// left is now minus the number of values copied past the run.
 		e.LEAQ(indexed(dst, left, e.size), dst)
 		e.ADDQ(imm(runBytes), run)
