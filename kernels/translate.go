@@ -51,7 +51,7 @@ const (
 	callTerms = 1 << 15
 )
 
-// diagonalArgs describes one cell in a few planes.
+// diagonalArgs describes one cell in one plane or two.
 type diagonalArgs struct {
 	dst, src, ops              unsafe.Pointer
 	rows                       *Row
@@ -83,7 +83,7 @@ func diagonalRows[T Float](t *Translation[T], rows []Row, first int) {
 	size, tile := sizeOf[T](), t.NumOps*Cell
 	args.dstPlane, args.srcPlane = t.DstPlane*size, t.SrcPlane*size
 	for plane := 0; plane < t.Planes; plane += args.planes {
-		args.planes = min(t.Planes-plane, vectorBytes(wide)/16)
+		args.planes = min(t.Planes-plane, 2) // the sources of more would not fit the cache
 		for c := t.From; c < t.To; c++ {
 			args.dst = start(t.Dst[plane*t.DstPlane+c*Cell:], (args.planes-1)*t.DstPlane+Cell)
 			if len(terms) > 0 {

@@ -7,16 +7,12 @@
 
 // func diagonal32Wide(args *diagonalArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·diagonal32Wide(SB), $32-8
+TEXT ·diagonal32Wide(SB), $16-8
 	MOVQ args+0(FP), AX
-	CMPQ diagonalArgs_planes+0(AX), $+4
-	JE   case2
-	CMPQ diagonalArgs_planes+0(AX), $+3
-	JE   case3
 	CMPQ diagonalArgs_planes+0(AX), $+2
-	JE   case4
+	JE   case2
 	CMPQ diagonalArgs_planes+0(AX), $+1
-	JE   case5
+	JE   case3
 	JMP  done1
 
 case2:
@@ -29,389 +25,10 @@ case2:
 	MOVQ diagonalArgs_src+0(AX), R9
 	MOVQ R9, R10
 	ADDQ diagonalArgs_srcPlane+0(AX), R10
-	MOVQ R10, R11
-	ADDQ diagonalArgs_srcPlane+0(AX), R11
-	MOVQ R11, R12
-	ADDQ diagonalArgs_srcPlane+0(AX), R12
-	MOVQ diagonalArgs_numRows+0(AX), R13
-	MOVQ R13, (SP)
-
-loop6:
-	MOVL       Row_At+0(DX), R13
-	SHLQ       $0x06, R13
-	ADDQ       diagonalArgs_dst+0(AX), R13
-	PREFETCHT1 64(R13)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R13
-	PREFETCHT1 64(R13)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R13
-	PREFETCHT1 64(R13)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R13
-	PREFETCHT1 64(R13)
-	MOVQ       diagonalArgs_boxesPerRow+0(AX), R13
-	CMPQ       R13, $+1
-	JL         done8
-
-loop7:
-	MOVL       (DI), R14
-	SHLQ       $0x06, R14
-	PREFETCHT1 64(R9)(R14*1)
-	PREFETCHT1 64(R10)(R14*1)
-	PREFETCHT1 64(R11)(R14*1)
-	PREFETCHT1 64(R12)(R14*1)
-	ADDQ       $+4, DI
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop7
-
-done8:
-	MOVQ diagonalArgs_nextOps+0(AX), R13
-	MOVQ diagonalArgs_operatorsPerRow+0(AX), R14
-	CMPQ R14, $+1
-	JL   done10
-
-loop9:
-	MOVL       (R8), R15
-	SHLQ       $0x06, R15
-	PREFETCHT1 (R13)(R15*1)
-	ADDQ       $+4, R8
-	SUBQ       $+1, R14
-	CMPQ       R14, $+1
-	JGE        loop9
-
-done10:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVL   Row_End+0(DX), R13
-	SUBQ   SI, R13
-	ADDQ   R13, SI
-	CMPQ   R13, $+4
-	JL     done12
-
-loop11:
-	MOVQ        (BX), R14
-	IMUL3L      $+8, R14, R15
-	SHRQ        $0x1d, R14
-	VMOVUPS     (CX)(R14*8), Z8
-	VSHUFF32X4  $0x4e, Z8, Z8, Z9
-	VMOVUPS     (R9)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z1
-	VMOVUPS     (R10)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS     (R11)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R12)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z10, Z9, Z7
-	MOVQ        8(BX), R14
-	IMUL3L      $+8, R14, R15
-	SHRQ        $0x1d, R14
-	VMOVUPS     (CX)(R14*8), Z8
-	VSHUFF32X4  $0x4e, Z8, Z8, Z9
-	VMOVUPS     (R9)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z1
-	VMOVUPS     (R10)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS     (R11)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R12)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z10, Z9, Z7
-	MOVQ        16(BX), R14
-	IMUL3L      $+8, R14, R15
-	SHRQ        $0x1d, R14
-	VMOVUPS     (CX)(R14*8), Z8
-	VSHUFF32X4  $0x4e, Z8, Z8, Z9
-	VMOVUPS     (R9)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z1
-	VMOVUPS     (R10)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS     (R11)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R12)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z10, Z9, Z7
-	MOVQ        24(BX), R14
-	IMUL3L      $+8, R14, R15
-	SHRQ        $0x1d, R14
-	VMOVUPS     (CX)(R14*8), Z8
-	VSHUFF32X4  $0x4e, Z8, Z8, Z9
-	VMOVUPS     (R9)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z1
-	VMOVUPS     (R10)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS     (R11)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R12)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z10, Z9, Z7
-	ADDQ        $+32, BX
-	SUBQ        $+4, R13
-	CMPQ        R13, $+4
-	JGE         loop11
-
-done12:
-	CMPQ R13, $+1
-	JL   done14
-
-loop13:
-	MOVQ        (BX), R14
-	IMUL3L      $+8, R14, R15
-	SHRQ        $0x1d, R14
-	VMOVUPS     (CX)(R14*8), Z8
-	VSHUFF32X4  $0x4e, Z8, Z8, Z9
-	VMOVUPS     (R9)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z1
-	VMOVUPS     (R10)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS     (R11)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R12)(R15*8), Z10
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z10, Z9, Z7
-	ADDQ        $+8, BX
-	SUBQ        $+1, R13
-	CMPQ        R13, $+1
-	JGE         loop13
-
-done14:
-	MOVL         Row_At+0(DX), R13
-	SHLQ         $0x06, R13
-	ADDQ         diagonalArgs_dst+0(AX), R13
-	VSHUFF32X4   $0x44, Z1, Z0, Z8
-	VSHUFF32X4   $0xee, Z1, Z0, Z1
-	VFNMADD231PS constant0<>+0(SB), Z1, Z8
-	VMOVUPS      Z8, (R13)
-	ADDQ         diagonalArgs_dstPlane+0(AX), R13
-	VSHUFF32X4   $0x44, Z3, Z2, Z9
-	VSHUFF32X4   $0xee, Z3, Z2, Z3
-	VFNMADD231PS constant0<>+0(SB), Z3, Z9
-	VMOVUPS      Z9, (R13)
-	ADDQ         diagonalArgs_dstPlane+0(AX), R13
-	VSHUFF32X4   $0x44, Z5, Z4, Z10
-	VSHUFF32X4   $0xee, Z5, Z4, Z5
-	VFNMADD231PS constant0<>+0(SB), Z5, Z10
-	VMOVUPS      Z10, (R13)
-	ADDQ         diagonalArgs_dstPlane+0(AX), R13
-	VSHUFF32X4   $0x44, Z7, Z6, Z11
-	VSHUFF32X4   $0xee, Z7, Z6, Z7
-	VFNMADD231PS constant0<>+0(SB), Z7, Z11
-	VMOVUPS      Z11, (R13)
-	ADDQ         $+8, DX
-	SUBQ         $+1, (SP)
-	JG           loop6
-	JMP          done1
-
-case3:
-	MOVQ diagonalArgs_ops+0(AX), CX
-	MOVQ diagonalArgs_rows+0(AX), DX
-	MOVQ diagonalArgs_terms+0(AX), BX
-	MOVQ diagonalArgs_first+0(AX), SI
-	MOVQ diagonalArgs_boxes+0(AX), DI
-	MOVQ diagonalArgs_operators+0(AX), R8
-	MOVQ diagonalArgs_src+0(AX), R9
-	MOVQ R9, R10
-	ADDQ diagonalArgs_srcPlane+0(AX), R10
-	MOVQ R10, R11
-	ADDQ diagonalArgs_srcPlane+0(AX), R11
-	MOVQ diagonalArgs_numRows+0(AX), R12
-	MOVQ R12, 8(SP)
-
-loop15:
-	MOVL       Row_At+0(DX), R12
-	SHLQ       $0x06, R12
-	ADDQ       diagonalArgs_dst+0(AX), R12
-	PREFETCHT1 64(R12)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R12
-	PREFETCHT1 64(R12)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R12
-	PREFETCHT1 64(R12)
-	MOVQ       diagonalArgs_boxesPerRow+0(AX), R12
-	CMPQ       R12, $+1
-	JL         done17
-
-loop16:
-	MOVL       (DI), R13
-	SHLQ       $0x06, R13
-	PREFETCHT1 64(R9)(R13*1)
-	PREFETCHT1 64(R10)(R13*1)
-	PREFETCHT1 64(R11)(R13*1)
-	ADDQ       $+4, DI
-	SUBQ       $+1, R12
-	CMPQ       R12, $+1
-	JGE        loop16
-
-done17:
-	MOVQ diagonalArgs_nextOps+0(AX), R12
-	MOVQ diagonalArgs_operatorsPerRow+0(AX), R13
-	CMPQ R13, $+1
-	JL   done19
-
-loop18:
-	MOVL       (R8), R14
-	SHLQ       $0x06, R14
-	PREFETCHT1 (R12)(R14*1)
-	ADDQ       $+4, R8
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop18
-
-done19:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVL   Row_End+0(DX), R12
-	SUBQ   SI, R12
-	ADDQ   R12, SI
-	CMPQ   R12, $+4
-	JL     done21
-
-loop20:
-	MOVQ        (BX), R13
-	IMUL3L      $+8, R13, R14
-	SHRQ        $0x1d, R13
-	VMOVUPS     (CX)(R13*8), Z6
-	VSHUFF32X4  $0x4e, Z6, Z6, Z7
-	VMOVUPS     (R9)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS     (R10)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS     (R11)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z8, Z7, Z5
-	MOVQ        8(BX), R13
-	IMUL3L      $+8, R13, R14
-	SHRQ        $0x1d, R13
-	VMOVUPS     (CX)(R13*8), Z6
-	VSHUFF32X4  $0x4e, Z6, Z6, Z7
-	VMOVUPS     (R9)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS     (R10)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS     (R11)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z8, Z7, Z5
-	MOVQ        16(BX), R13
-	IMUL3L      $+8, R13, R14
-	SHRQ        $0x1d, R13
-	VMOVUPS     (CX)(R13*8), Z6
-	VSHUFF32X4  $0x4e, Z6, Z6, Z7
-	VMOVUPS     (R9)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS     (R10)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS     (R11)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z8, Z7, Z5
-	MOVQ        24(BX), R13
-	IMUL3L      $+8, R13, R14
-	SHRQ        $0x1d, R13
-	VMOVUPS     (CX)(R13*8), Z6
-	VSHUFF32X4  $0x4e, Z6, Z6, Z7
-	VMOVUPS     (R9)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS     (R10)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS     (R11)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z8, Z7, Z5
-	ADDQ        $+32, BX
-	SUBQ        $+4, R12
-	CMPQ        R12, $+4
-	JGE         loop20
-
-done21:
-	CMPQ R12, $+1
-	JL   done23
-
-loop22:
-	MOVQ        (BX), R13
-	IMUL3L      $+8, R13, R14
-	SHRQ        $0x1d, R13
-	VMOVUPS     (CX)(R13*8), Z6
-	VSHUFF32X4  $0x4e, Z6, Z6, Z7
-	VMOVUPS     (R9)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS     (R10)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS     (R11)(R14*8), Z8
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z8, Z7, Z5
-	ADDQ        $+8, BX
-	SUBQ        $+1, R12
-	CMPQ        R12, $+1
-	JGE         loop22
-
-done23:
-	MOVL         Row_At+0(DX), R12
-	SHLQ         $0x06, R12
-	ADDQ         diagonalArgs_dst+0(AX), R12
-	VSHUFF32X4   $0x44, Z1, Z0, Z6
-	VSHUFF32X4   $0xee, Z1, Z0, Z1
-	VFNMADD231PS constant0<>+0(SB), Z1, Z6
-	VMOVUPS      Z6, (R12)
-	ADDQ         diagonalArgs_dstPlane+0(AX), R12
-	VSHUFF32X4   $0x44, Z3, Z2, Z7
-	VSHUFF32X4   $0xee, Z3, Z2, Z3
-	VFNMADD231PS constant0<>+0(SB), Z3, Z7
-	VMOVUPS      Z7, (R12)
-	ADDQ         diagonalArgs_dstPlane+0(AX), R12
-	VSHUFF32X4   $0x44, Z5, Z4, Z8
-	VSHUFF32X4   $0xee, Z5, Z4, Z5
-	VFNMADD231PS constant0<>+0(SB), Z5, Z8
-	VMOVUPS      Z8, (R12)
-	ADDQ         $+8, DX
-	SUBQ         $+1, 8(SP)
-	JG           loop15
-	JMP          done1
-
-case4:
-	MOVQ diagonalArgs_ops+0(AX), CX
-	MOVQ diagonalArgs_rows+0(AX), DX
-	MOVQ diagonalArgs_terms+0(AX), BX
-	MOVQ diagonalArgs_first+0(AX), SI
-	MOVQ diagonalArgs_boxes+0(AX), DI
-	MOVQ diagonalArgs_operators+0(AX), R8
-	MOVQ diagonalArgs_src+0(AX), R9
-	MOVQ R9, R10
-	ADDQ diagonalArgs_srcPlane+0(AX), R10
 	MOVQ diagonalArgs_numRows+0(AX), R11
-	MOVQ R11, 16(SP)
+	MOVQ R11, (SP)
 
-loop24:
+loop4:
 	MOVL       Row_At+0(DX), R11
 	SHLQ       $0x06, R11
 	ADDQ       diagonalArgs_dst+0(AX), R11
@@ -420,9 +37,9 @@ loop24:
 	PREFETCHT1 64(R11)
 	MOVQ       diagonalArgs_boxesPerRow+0(AX), R11
 	CMPQ       R11, $+1
-	JL         done26
+	JL         done6
 
-loop25:
+loop5:
 	MOVL       (DI), R12
 	SHLQ       $0x06, R12
 	PREFETCHT1 64(R9)(R12*1)
@@ -430,24 +47,24 @@ loop25:
 	ADDQ       $+4, DI
 	SUBQ       $+1, R11
 	CMPQ       R11, $+1
-	JGE        loop25
+	JGE        loop5
 
-done26:
+done6:
 	MOVQ diagonalArgs_nextOps+0(AX), R11
 	MOVQ diagonalArgs_operatorsPerRow+0(AX), R12
 	CMPQ R12, $+1
-	JL   done28
+	JL   done8
 
-loop27:
+loop7:
 	MOVL       (R8), R13
 	SHLQ       $0x06, R13
 	PREFETCHT1 (R11)(R13*1)
 	ADDQ       $+4, R8
 	SUBQ       $+1, R12
 	CMPQ       R12, $+1
-	JGE        loop27
+	JGE        loop7
 
-done28:
+done8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -460,9 +77,9 @@ done28:
 	SUBQ   SI, R11
 	ADDQ   R11, SI
 	CMPQ   R11, $+4
-	JL     done30
+	JL     done10
 
-loop29:
+loop9:
 	MOVQ        (BX), R12
 	IMUL3L      $+8, R12, R13
 	SHRQ        $0x1d, R12
@@ -510,13 +127,13 @@ loop29:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R11
 	CMPQ        R11, $+4
-	JGE         loop29
+	JGE         loop9
 
-done30:
+done10:
 	CMPQ R11, $+1
-	JL   done32
+	JL   done12
 
-loop31:
+loop11:
 	MOVQ        (BX), R12
 	IMUL3L      $+8, R12, R13
 	SHRQ        $0x1d, R12
@@ -531,9 +148,9 @@ loop31:
 	ADDQ        $+8, BX
 	SUBQ        $+1, R11
 	CMPQ        R11, $+1
-	JGE         loop31
+	JGE         loop11
 
-done32:
+done12:
 	MOVL         Row_At+0(DX), R11
 	SHLQ         $0x06, R11
 	ADDQ         diagonalArgs_dst+0(AX), R11
@@ -551,11 +168,11 @@ done32:
 	VFNMADD231PS constant0<>+0(SB), Z5, Z9
 	VMOVUPS      Z9, (R11)
 	ADDQ         $+8, DX
-	SUBQ         $+1, 16(SP)
-	JG           loop24
+	SUBQ         $+1, (SP)
+	JG           loop4
 	JMP          done1
 
-case5:
+case3:
 	MOVQ diagonalArgs_ops+0(AX), CX
 	MOVQ diagonalArgs_rows+0(AX), DX
 	MOVQ diagonalArgs_terms+0(AX), BX
@@ -564,42 +181,42 @@ case5:
 	MOVQ diagonalArgs_operators+0(AX), R8
 	MOVQ diagonalArgs_src+0(AX), R9
 	MOVQ diagonalArgs_numRows+0(AX), R10
-	MOVQ R10, 24(SP)
+	MOVQ R10, 8(SP)
 
-loop33:
+loop13:
 	MOVL       Row_At+0(DX), R10
 	SHLQ       $0x06, R10
 	ADDQ       diagonalArgs_dst+0(AX), R10
 	PREFETCHT1 64(R10)
 	MOVQ       diagonalArgs_boxesPerRow+0(AX), R10
 	CMPQ       R10, $+1
-	JL         done35
+	JL         done15
 
-loop34:
+loop14:
 	MOVL       (DI), R11
 	SHLQ       $0x06, R11
 	PREFETCHT1 64(R9)(R11*1)
 	ADDQ       $+4, DI
 	SUBQ       $+1, R10
 	CMPQ       R10, $+1
-	JGE        loop34
+	JGE        loop14
 
-done35:
+done15:
 	MOVQ diagonalArgs_nextOps+0(AX), R10
 	MOVQ diagonalArgs_operatorsPerRow+0(AX), R11
 	CMPQ R11, $+1
-	JL   done37
+	JL   done17
 
-loop36:
+loop16:
 	MOVL       (R8), R12
 	SHLQ       $0x06, R12
 	PREFETCHT1 (R10)(R12*1)
 	ADDQ       $+4, R8
 	SUBQ       $+1, R11
 	CMPQ       R11, $+1
-	JGE        loop36
+	JGE        loop16
 
-done37:
+done17:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -612,9 +229,9 @@ done37:
 	SUBQ   SI, R10
 	ADDQ   R10, SI
 	CMPQ   R10, $+4
-	JL     done39
+	JL     done19
 
-loop38:
+loop18:
 	MOVQ        (BX), R11
 	IMUL3L      $+8, R11, R12
 	SHRQ        $0x1d, R11
@@ -650,13 +267,13 @@ loop38:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop38
+	JGE         loop18
 
-done39:
+done19:
 	CMPQ R10, $+1
-	JL   done41
+	JL   done21
 
-loop40:
+loop20:
 	MOVQ        (BX), R11
 	IMUL3L      $+8, R11, R12
 	SHRQ        $0x1d, R11
@@ -668,9 +285,9 @@ loop40:
 	ADDQ        $+8, BX
 	SUBQ        $+1, R10
 	CMPQ        R10, $+1
-	JGE         loop40
+	JGE         loop20
 
-done41:
+done21:
 	MOVL         Row_At+0(DX), R10
 	SHLQ         $0x06, R10
 	ADDQ         diagonalArgs_dst+0(AX), R10
@@ -685,8 +302,8 @@ done41:
 	VFNMADD231PS constant0<>+0(SB), Z1, Z8
 	VMOVUPS      Z8, (R10)
 	ADDQ         $+8, DX
-	SUBQ         $+1, 24(SP)
-	JG           loop33
+	SUBQ         $+1, 8(SP)
+	JG           loop13
 
 done1:
 	VZEROUPPER
@@ -712,16 +329,12 @@ GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func diagonal64Wide(args *diagonalArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·diagonal64Wide(SB), $32-8
+TEXT ·diagonal64Wide(SB), $16-8
 	MOVQ args+0(FP), AX
-	CMPQ diagonalArgs_planes+0(AX), $+4
-	JE   case2
-	CMPQ diagonalArgs_planes+0(AX), $+3
-	JE   case3
 	CMPQ diagonalArgs_planes+0(AX), $+2
-	JE   case4
+	JE   case2
 	CMPQ diagonalArgs_planes+0(AX), $+1
-	JE   case5
+	JE   case3
 	JMP  done1
 
 case2:
@@ -734,496 +347,10 @@ case2:
 	MOVQ diagonalArgs_src+0(AX), R9
 	MOVQ R9, R10
 	ADDQ diagonalArgs_srcPlane+0(AX), R10
-	MOVQ R10, R11
-	ADDQ diagonalArgs_srcPlane+0(AX), R11
-	MOVQ R11, R12
-	ADDQ diagonalArgs_srcPlane+0(AX), R12
-	MOVQ diagonalArgs_numRows+0(AX), R13
-	MOVQ R13, (SP)
-
-loop6:
-	MOVL       Row_At+0(DX), R13
-	SHLQ       $0x07, R13
-	ADDQ       diagonalArgs_dst+0(AX), R13
-	PREFETCHT1 128(R13)
-	PREFETCHT1 192(R13)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R13
-	PREFETCHT1 128(R13)
-	PREFETCHT1 192(R13)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R13
-	PREFETCHT1 128(R13)
-	PREFETCHT1 192(R13)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R13
-	PREFETCHT1 128(R13)
-	PREFETCHT1 192(R13)
-	MOVQ       diagonalArgs_boxesPerRow+0(AX), R13
-	CMPQ       R13, $+1
-	JL         done8
-
-loop7:
-	MOVL       (DI), R14
-	SHLQ       $0x07, R14
-	PREFETCHT1 128(R9)(R14*1)
-	PREFETCHT1 192(R9)(R14*1)
-	PREFETCHT1 128(R10)(R14*1)
-	PREFETCHT1 192(R10)(R14*1)
-	PREFETCHT1 128(R11)(R14*1)
-	PREFETCHT1 192(R11)(R14*1)
-	PREFETCHT1 128(R12)(R14*1)
-	PREFETCHT1 192(R12)(R14*1)
-	ADDQ       $+4, DI
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop7
-
-done8:
-	MOVQ diagonalArgs_nextOps+0(AX), R13
-	MOVQ diagonalArgs_operatorsPerRow+0(AX), R14
-	CMPQ R14, $+1
-	JL   done10
-
-loop9:
-	MOVL       (R8), R15
-	SHLQ       $0x07, R15
-	PREFETCHT1 (R13)(R15*1)
-	PREFETCHT1 64(R13)(R15*1)
-	ADDQ       $+4, R8
-	SUBQ       $+1, R14
-	CMPQ       R14, $+1
-	JGE        loop9
-
-done10:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVL   Row_End+0(DX), R13
-	SUBQ   SI, R13
-	ADDQ   R13, SI
-	CMPQ   R13, $+4
-	JL     done12
-
-loop11:
-	MOVQ         (BX), R14
-	IMUL3L       $+16, R14, R15
-	SHRQ         $0x1c, R14
-	VMOVUPS      (CX)(R14*8), Z8
-	VMOVUPS      64(CX)(R14*8), Z9
-	VMOVUPS      (R9)(R15*8), Z10
-	VMOVUPS      64(R9)(R15*8), Z11
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VFNMADD231PD Z11, Z9, Z0
-	VFMADD231PD  Z11, Z8, Z1
-	VMOVUPS      (R10)(R15*8), Z12
-	VMOVUPS      64(R10)(R15*8), Z13
-	VFMADD231PD  Z12, Z8, Z2
-	VFMADD231PD  Z12, Z9, Z3
-	VFNMADD231PD Z13, Z9, Z2
-	VFMADD231PD  Z13, Z8, Z3
-	VMOVUPS      (R11)(R15*8), Z14
-	VMOVUPS      64(R11)(R15*8), Z15
-	VFMADD231PD  Z14, Z8, Z4
-	VFMADD231PD  Z14, Z9, Z5
-	VFNMADD231PD Z15, Z9, Z4
-	VFMADD231PD  Z15, Z8, Z5
-	VMOVUPS      (R12)(R15*8), Z16
-	VMOVUPS      64(R12)(R15*8), Z17
-	VFMADD231PD  Z16, Z8, Z6
-	VFMADD231PD  Z16, Z9, Z7
-	VFNMADD231PD Z17, Z9, Z6
-	VFMADD231PD  Z17, Z8, Z7
-	MOVQ         8(BX), R14
-	IMUL3L       $+16, R14, R15
-	SHRQ         $0x1c, R14
-	VMOVUPS      (CX)(R14*8), Z8
-	VMOVUPS      64(CX)(R14*8), Z9
-	VMOVUPS      (R9)(R15*8), Z10
-	VMOVUPS      64(R9)(R15*8), Z11
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VFNMADD231PD Z11, Z9, Z0
-	VFMADD231PD  Z11, Z8, Z1
-	VMOVUPS      (R10)(R15*8), Z12
-	VMOVUPS      64(R10)(R15*8), Z13
-	VFMADD231PD  Z12, Z8, Z2
-	VFMADD231PD  Z12, Z9, Z3
-	VFNMADD231PD Z13, Z9, Z2
-	VFMADD231PD  Z13, Z8, Z3
-	VMOVUPS      (R11)(R15*8), Z14
-	VMOVUPS      64(R11)(R15*8), Z15
-	VFMADD231PD  Z14, Z8, Z4
-	VFMADD231PD  Z14, Z9, Z5
-	VFNMADD231PD Z15, Z9, Z4
-	VFMADD231PD  Z15, Z8, Z5
-	VMOVUPS      (R12)(R15*8), Z16
-	VMOVUPS      64(R12)(R15*8), Z17
-	VFMADD231PD  Z16, Z8, Z6
-	VFMADD231PD  Z16, Z9, Z7
-	VFNMADD231PD Z17, Z9, Z6
-	VFMADD231PD  Z17, Z8, Z7
-	MOVQ         16(BX), R14
-	IMUL3L       $+16, R14, R15
-	SHRQ         $0x1c, R14
-	VMOVUPS      (CX)(R14*8), Z8
-	VMOVUPS      64(CX)(R14*8), Z9
-	VMOVUPS      (R9)(R15*8), Z10
-	VMOVUPS      64(R9)(R15*8), Z11
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VFNMADD231PD Z11, Z9, Z0
-	VFMADD231PD  Z11, Z8, Z1
-	VMOVUPS      (R10)(R15*8), Z12
-	VMOVUPS      64(R10)(R15*8), Z13
-	VFMADD231PD  Z12, Z8, Z2
-	VFMADD231PD  Z12, Z9, Z3
-	VFNMADD231PD Z13, Z9, Z2
-	VFMADD231PD  Z13, Z8, Z3
-	VMOVUPS      (R11)(R15*8), Z14
-	VMOVUPS      64(R11)(R15*8), Z15
-	VFMADD231PD  Z14, Z8, Z4
-	VFMADD231PD  Z14, Z9, Z5
-	VFNMADD231PD Z15, Z9, Z4
-	VFMADD231PD  Z15, Z8, Z5
-	VMOVUPS      (R12)(R15*8), Z16
-	VMOVUPS      64(R12)(R15*8), Z17
-	VFMADD231PD  Z16, Z8, Z6
-	VFMADD231PD  Z16, Z9, Z7
-	VFNMADD231PD Z17, Z9, Z6
-	VFMADD231PD  Z17, Z8, Z7
-	MOVQ         24(BX), R14
-	IMUL3L       $+16, R14, R15
-	SHRQ         $0x1c, R14
-	VMOVUPS      (CX)(R14*8), Z8
-	VMOVUPS      64(CX)(R14*8), Z9
-	VMOVUPS      (R9)(R15*8), Z10
-	VMOVUPS      64(R9)(R15*8), Z11
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VFNMADD231PD Z11, Z9, Z0
-	VFMADD231PD  Z11, Z8, Z1
-	VMOVUPS      (R10)(R15*8), Z12
-	VMOVUPS      64(R10)(R15*8), Z13
-	VFMADD231PD  Z12, Z8, Z2
-	VFMADD231PD  Z12, Z9, Z3
-	VFNMADD231PD Z13, Z9, Z2
-	VFMADD231PD  Z13, Z8, Z3
-	VMOVUPS      (R11)(R15*8), Z14
-	VMOVUPS      64(R11)(R15*8), Z15
-	VFMADD231PD  Z14, Z8, Z4
-	VFMADD231PD  Z14, Z9, Z5
-	VFNMADD231PD Z15, Z9, Z4
-	VFMADD231PD  Z15, Z8, Z5
-	VMOVUPS      (R12)(R15*8), Z16
-	VMOVUPS      64(R12)(R15*8), Z17
-	VFMADD231PD  Z16, Z8, Z6
-	VFMADD231PD  Z16, Z9, Z7
-	VFNMADD231PD Z17, Z9, Z6
-	VFMADD231PD  Z17, Z8, Z7
-	ADDQ         $+32, BX
-	SUBQ         $+4, R13
-	CMPQ         R13, $+4
-	JGE          loop11
-
-done12:
-	CMPQ R13, $+1
-	JL   done14
-
-loop13:
-	MOVQ         (BX), R14
-	IMUL3L       $+16, R14, R15
-	SHRQ         $0x1c, R14
-	VMOVUPS      (CX)(R14*8), Z8
-	VMOVUPS      64(CX)(R14*8), Z9
-	VMOVUPS      (R9)(R15*8), Z10
-	VMOVUPS      64(R9)(R15*8), Z11
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VFNMADD231PD Z11, Z9, Z0
-	VFMADD231PD  Z11, Z8, Z1
-	VMOVUPS      (R10)(R15*8), Z12
-	VMOVUPS      64(R10)(R15*8), Z13
-	VFMADD231PD  Z12, Z8, Z2
-	VFMADD231PD  Z12, Z9, Z3
-	VFNMADD231PD Z13, Z9, Z2
-	VFMADD231PD  Z13, Z8, Z3
-	VMOVUPS      (R11)(R15*8), Z14
-	VMOVUPS      64(R11)(R15*8), Z15
-	VFMADD231PD  Z14, Z8, Z4
-	VFMADD231PD  Z14, Z9, Z5
-	VFNMADD231PD Z15, Z9, Z4
-	VFMADD231PD  Z15, Z8, Z5
-	VMOVUPS      (R12)(R15*8), Z16
-	VMOVUPS      64(R12)(R15*8), Z17
-	VFMADD231PD  Z16, Z8, Z6
-	VFMADD231PD  Z16, Z9, Z7
-	VFNMADD231PD Z17, Z9, Z6
-	VFMADD231PD  Z17, Z8, Z7
-	ADDQ         $+8, BX
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          loop13
-
-done14:
-	MOVL    Row_At+0(DX), R13
-	SHLQ    $0x07, R13
-	ADDQ    diagonalArgs_dst+0(AX), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	ADDQ    diagonalArgs_dstPlane+0(AX), R13
-	VMOVUPS Z2, (R13)
-	VMOVUPS Z3, 64(R13)
-	ADDQ    diagonalArgs_dstPlane+0(AX), R13
-	VMOVUPS Z4, (R13)
-	VMOVUPS Z5, 64(R13)
-	ADDQ    diagonalArgs_dstPlane+0(AX), R13
-	VMOVUPS Z6, (R13)
-	VMOVUPS Z7, 64(R13)
-	ADDQ    $+8, DX
-	SUBQ    $+1, (SP)
-	JG      loop6
-	JMP     done1
-
-case3:
-	MOVQ diagonalArgs_ops+0(AX), CX
-	MOVQ diagonalArgs_rows+0(AX), DX
-	MOVQ diagonalArgs_terms+0(AX), BX
-	MOVQ diagonalArgs_first+0(AX), SI
-	MOVQ diagonalArgs_boxes+0(AX), DI
-	MOVQ diagonalArgs_operators+0(AX), R8
-	MOVQ diagonalArgs_src+0(AX), R9
-	MOVQ R9, R10
-	ADDQ diagonalArgs_srcPlane+0(AX), R10
-	MOVQ R10, R11
-	ADDQ diagonalArgs_srcPlane+0(AX), R11
-	MOVQ diagonalArgs_numRows+0(AX), R12
-	MOVQ R12, 8(SP)
-
-loop15:
-	MOVL       Row_At+0(DX), R12
-	SHLQ       $0x07, R12
-	ADDQ       diagonalArgs_dst+0(AX), R12
-	PREFETCHT1 128(R12)
-	PREFETCHT1 192(R12)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R12
-	PREFETCHT1 128(R12)
-	PREFETCHT1 192(R12)
-	ADDQ       diagonalArgs_dstPlane+0(AX), R12
-	PREFETCHT1 128(R12)
-	PREFETCHT1 192(R12)
-	MOVQ       diagonalArgs_boxesPerRow+0(AX), R12
-	CMPQ       R12, $+1
-	JL         done17
-
-loop16:
-	MOVL       (DI), R13
-	SHLQ       $0x07, R13
-	PREFETCHT1 128(R9)(R13*1)
-	PREFETCHT1 192(R9)(R13*1)
-	PREFETCHT1 128(R10)(R13*1)
-	PREFETCHT1 192(R10)(R13*1)
-	PREFETCHT1 128(R11)(R13*1)
-	PREFETCHT1 192(R11)(R13*1)
-	ADDQ       $+4, DI
-	SUBQ       $+1, R12
-	CMPQ       R12, $+1
-	JGE        loop16
-
-done17:
-	MOVQ diagonalArgs_nextOps+0(AX), R12
-	MOVQ diagonalArgs_operatorsPerRow+0(AX), R13
-	CMPQ R13, $+1
-	JL   done19
-
-loop18:
-	MOVL       (R8), R14
-	SHLQ       $0x07, R14
-	PREFETCHT1 (R12)(R14*1)
-	PREFETCHT1 64(R12)(R14*1)
-	ADDQ       $+4, R8
-	SUBQ       $+1, R13
-	CMPQ       R13, $+1
-	JGE        loop18
-
-done19:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVL   Row_End+0(DX), R12
-	SUBQ   SI, R12
-	ADDQ   R12, SI
-	CMPQ   R12, $+4
-	JL     done21
-
-loop20:
-	MOVQ         (BX), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R13*8), Z6
-	VMOVUPS      64(CX)(R13*8), Z7
-	VMOVUPS      (R9)(R14*8), Z8
-	VMOVUPS      64(R9)(R14*8), Z9
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VFNMADD231PD Z9, Z7, Z0
-	VFMADD231PD  Z9, Z6, Z1
-	VMOVUPS      (R10)(R14*8), Z10
-	VMOVUPS      64(R10)(R14*8), Z11
-	VFMADD231PD  Z10, Z6, Z2
-	VFMADD231PD  Z10, Z7, Z3
-	VFNMADD231PD Z11, Z7, Z2
-	VFMADD231PD  Z11, Z6, Z3
-	VMOVUPS      (R11)(R14*8), Z12
-	VMOVUPS      64(R11)(R14*8), Z13
-	VFMADD231PD  Z12, Z6, Z4
-	VFMADD231PD  Z12, Z7, Z5
-	VFNMADD231PD Z13, Z7, Z4
-	VFMADD231PD  Z13, Z6, Z5
-	MOVQ         8(BX), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R13*8), Z6
-	VMOVUPS      64(CX)(R13*8), Z7
-	VMOVUPS      (R9)(R14*8), Z8
-	VMOVUPS      64(R9)(R14*8), Z9
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VFNMADD231PD Z9, Z7, Z0
-	VFMADD231PD  Z9, Z6, Z1
-	VMOVUPS      (R10)(R14*8), Z10
-	VMOVUPS      64(R10)(R14*8), Z11
-	VFMADD231PD  Z10, Z6, Z2
-	VFMADD231PD  Z10, Z7, Z3
-	VFNMADD231PD Z11, Z7, Z2
-	VFMADD231PD  Z11, Z6, Z3
-	VMOVUPS      (R11)(R14*8), Z12
-	VMOVUPS      64(R11)(R14*8), Z13
-	VFMADD231PD  Z12, Z6, Z4
-	VFMADD231PD  Z12, Z7, Z5
-	VFNMADD231PD Z13, Z7, Z4
-	VFMADD231PD  Z13, Z6, Z5
-	MOVQ         16(BX), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R13*8), Z6
-	VMOVUPS      64(CX)(R13*8), Z7
-	VMOVUPS      (R9)(R14*8), Z8
-	VMOVUPS      64(R9)(R14*8), Z9
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VFNMADD231PD Z9, Z7, Z0
-	VFMADD231PD  Z9, Z6, Z1
-	VMOVUPS      (R10)(R14*8), Z10
-	VMOVUPS      64(R10)(R14*8), Z11
-	VFMADD231PD  Z10, Z6, Z2
-	VFMADD231PD  Z10, Z7, Z3
-	VFNMADD231PD Z11, Z7, Z2
-	VFMADD231PD  Z11, Z6, Z3
-	VMOVUPS      (R11)(R14*8), Z12
-	VMOVUPS      64(R11)(R14*8), Z13
-	VFMADD231PD  Z12, Z6, Z4
-	VFMADD231PD  Z12, Z7, Z5
-	VFNMADD231PD Z13, Z7, Z4
-	VFMADD231PD  Z13, Z6, Z5
-	MOVQ         24(BX), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R13*8), Z6
-	VMOVUPS      64(CX)(R13*8), Z7
-	VMOVUPS      (R9)(R14*8), Z8
-	VMOVUPS      64(R9)(R14*8), Z9
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VFNMADD231PD Z9, Z7, Z0
-	VFMADD231PD  Z9, Z6, Z1
-	VMOVUPS      (R10)(R14*8), Z10
-	VMOVUPS      64(R10)(R14*8), Z11
-	VFMADD231PD  Z10, Z6, Z2
-	VFMADD231PD  Z10, Z7, Z3
-	VFNMADD231PD Z11, Z7, Z2
-	VFMADD231PD  Z11, Z6, Z3
-	VMOVUPS      (R11)(R14*8), Z12
-	VMOVUPS      64(R11)(R14*8), Z13
-	VFMADD231PD  Z12, Z6, Z4
-	VFMADD231PD  Z12, Z7, Z5
-	VFNMADD231PD Z13, Z7, Z4
-	VFMADD231PD  Z13, Z6, Z5
-	ADDQ         $+32, BX
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          loop20
-
-done21:
-	CMPQ R12, $+1
-	JL   done23
-
-loop22:
-	MOVQ         (BX), R13
-	IMUL3L       $+16, R13, R14
-	SHRQ         $0x1c, R13
-	VMOVUPS      (CX)(R13*8), Z6
-	VMOVUPS      64(CX)(R13*8), Z7
-	VMOVUPS      (R9)(R14*8), Z8
-	VMOVUPS      64(R9)(R14*8), Z9
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VFNMADD231PD Z9, Z7, Z0
-	VFMADD231PD  Z9, Z6, Z1
-	VMOVUPS      (R10)(R14*8), Z10
-	VMOVUPS      64(R10)(R14*8), Z11
-	VFMADD231PD  Z10, Z6, Z2
-	VFMADD231PD  Z10, Z7, Z3
-	VFNMADD231PD Z11, Z7, Z2
-	VFMADD231PD  Z11, Z6, Z3
-	VMOVUPS      (R11)(R14*8), Z12
-	VMOVUPS      64(R11)(R14*8), Z13
-	VFMADD231PD  Z12, Z6, Z4
-	VFMADD231PD  Z12, Z7, Z5
-	VFNMADD231PD Z13, Z7, Z4
-	VFMADD231PD  Z13, Z6, Z5
-	ADDQ         $+8, BX
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop22
-
-done23:
-	MOVL    Row_At+0(DX), R12
-	SHLQ    $0x07, R12
-	ADDQ    diagonalArgs_dst+0(AX), R12
-	VMOVUPS Z0, (R12)
-	VMOVUPS Z1, 64(R12)
-	ADDQ    diagonalArgs_dstPlane+0(AX), R12
-	VMOVUPS Z2, (R12)
-	VMOVUPS Z3, 64(R12)
-	ADDQ    diagonalArgs_dstPlane+0(AX), R12
-	VMOVUPS Z4, (R12)
-	VMOVUPS Z5, 64(R12)
-	ADDQ    $+8, DX
-	SUBQ    $+1, 8(SP)
-	JG      loop15
-	JMP     done1
-
-case4:
-	MOVQ diagonalArgs_ops+0(AX), CX
-	MOVQ diagonalArgs_rows+0(AX), DX
-	MOVQ diagonalArgs_terms+0(AX), BX
-	MOVQ diagonalArgs_first+0(AX), SI
-	MOVQ diagonalArgs_boxes+0(AX), DI
-	MOVQ diagonalArgs_operators+0(AX), R8
-	MOVQ diagonalArgs_src+0(AX), R9
-	MOVQ R9, R10
-	ADDQ diagonalArgs_srcPlane+0(AX), R10
 	MOVQ diagonalArgs_numRows+0(AX), R11
-	MOVQ R11, 16(SP)
+	MOVQ R11, (SP)
 
-loop24:
+loop4:
 	MOVL       Row_At+0(DX), R11
 	SHLQ       $0x07, R11
 	ADDQ       diagonalArgs_dst+0(AX), R11
@@ -1234,9 +361,9 @@ loop24:
 	PREFETCHT1 192(R11)
 	MOVQ       diagonalArgs_boxesPerRow+0(AX), R11
 	CMPQ       R11, $+1
-	JL         done26
+	JL         done6
 
-loop25:
+loop5:
 	MOVL       (DI), R12
 	SHLQ       $0x07, R12
 	PREFETCHT1 128(R9)(R12*1)
@@ -1246,15 +373,15 @@ loop25:
 	ADDQ       $+4, DI
 	SUBQ       $+1, R11
 	CMPQ       R11, $+1
-	JGE        loop25
+	JGE        loop5
 
-done26:
+done6:
 	MOVQ diagonalArgs_nextOps+0(AX), R11
 	MOVQ diagonalArgs_operatorsPerRow+0(AX), R12
 	CMPQ R12, $+1
-	JL   done28
+	JL   done8
 
-loop27:
+loop7:
 	MOVL       (R8), R13
 	SHLQ       $0x07, R13
 	PREFETCHT1 (R11)(R13*1)
@@ -1262,9 +389,9 @@ loop27:
 	ADDQ       $+4, R8
 	SUBQ       $+1, R12
 	CMPQ       R12, $+1
-	JGE        loop27
+	JGE        loop7
 
-done28:
+done8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1277,9 +404,9 @@ done28:
 	SUBQ   SI, R11
 	ADDQ   R11, SI
 	CMPQ   R11, $+4
-	JL     done30
+	JL     done10
 
-loop29:
+loop9:
 	MOVQ         (BX), R12
 	IMUL3L       $+16, R12, R13
 	SHRQ         $0x1c, R12
@@ -1351,13 +478,13 @@ loop29:
 	ADDQ         $+32, BX
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          loop29
+	JGE          loop9
 
-done30:
+done10:
 	CMPQ R11, $+1
-	JL   done32
+	JL   done12
 
-loop31:
+loop11:
 	MOVQ         (BX), R12
 	IMUL3L       $+16, R12, R13
 	SHRQ         $0x1c, R12
@@ -1378,9 +505,9 @@ loop31:
 	ADDQ         $+8, BX
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          loop31
+	JGE          loop11
 
-done32:
+done12:
 	MOVL    Row_At+0(DX), R11
 	SHLQ    $0x07, R11
 	ADDQ    diagonalArgs_dst+0(AX), R11
@@ -1394,11 +521,11 @@ done32:
 	VADDPD  Z7, Z5, Z5
 	VMOVUPS Z5, 64(R11)
 	ADDQ    $+8, DX
-	SUBQ    $+1, 16(SP)
-	JG      loop24
+	SUBQ    $+1, (SP)
+	JG      loop4
 	JMP     done1
 
-case5:
+case3:
 	MOVQ diagonalArgs_ops+0(AX), CX
 	MOVQ diagonalArgs_rows+0(AX), DX
 	MOVQ diagonalArgs_terms+0(AX), BX
@@ -1407,9 +534,9 @@ case5:
 	MOVQ diagonalArgs_operators+0(AX), R8
 	MOVQ diagonalArgs_src+0(AX), R9
 	MOVQ diagonalArgs_numRows+0(AX), R10
-	MOVQ R10, 24(SP)
+	MOVQ R10, 8(SP)
 
-loop33:
+loop13:
 	MOVL       Row_At+0(DX), R10
 	SHLQ       $0x07, R10
 	ADDQ       diagonalArgs_dst+0(AX), R10
@@ -1417,9 +544,9 @@ loop33:
 	PREFETCHT1 192(R10)
 	MOVQ       diagonalArgs_boxesPerRow+0(AX), R10
 	CMPQ       R10, $+1
-	JL         done35
+	JL         done15
 
-loop34:
+loop14:
 	MOVL       (DI), R11
 	SHLQ       $0x07, R11
 	PREFETCHT1 128(R9)(R11*1)
@@ -1427,15 +554,15 @@ loop34:
 	ADDQ       $+4, DI
 	SUBQ       $+1, R10
 	CMPQ       R10, $+1
-	JGE        loop34
+	JGE        loop14
 
-done35:
+done15:
 	MOVQ diagonalArgs_nextOps+0(AX), R10
 	MOVQ diagonalArgs_operatorsPerRow+0(AX), R11
 	CMPQ R11, $+1
-	JL   done37
+	JL   done17
 
-loop36:
+loop16:
 	MOVL       (R8), R12
 	SHLQ       $0x07, R12
 	PREFETCHT1 (R10)(R12*1)
@@ -1443,9 +570,9 @@ loop36:
 	ADDQ       $+4, R8
 	SUBQ       $+1, R11
 	CMPQ       R11, $+1
-	JGE        loop36
+	JGE        loop16
 
-done37:
+done17:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1458,9 +585,9 @@ done37:
 	SUBQ   SI, R10
 	ADDQ   R10, SI
 	CMPQ   R10, $+4
-	JL     done39
+	JL     done19
 
-loop38:
+loop18:
 	MOVQ         (BX), R11
 	IMUL3L       $+16, R11, R12
 	SHRQ         $0x1c, R11
@@ -1508,13 +635,13 @@ loop38:
 	ADDQ         $+32, BX
 	SUBQ         $+4, R10
 	CMPQ         R10, $+4
-	JGE          loop38
+	JGE          loop18
 
-done39:
+done19:
 	CMPQ R10, $+1
-	JL   done41
+	JL   done21
 
-loop40:
+loop20:
 	MOVQ         (BX), R11
 	IMUL3L       $+16, R11, R12
 	SHRQ         $0x1c, R11
@@ -1529,9 +656,9 @@ loop40:
 	ADDQ         $+8, BX
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop40
+	JGE          loop20
 
-done41:
+done21:
 	MOVL    Row_At+0(DX), R10
 	SHLQ    $0x07, R10
 	ADDQ    diagonalArgs_dst+0(AX), R10
@@ -1544,8 +671,8 @@ done41:
 	VADDPD  Z7, Z1, Z1
 	VMOVUPS Z1, 64(R10)
 	ADDQ    $+8, DX
-	SUBQ    $+1, 24(SP)
-	JG      loop33
+	SUBQ    $+1, 8(SP)
+	JG      loop13
 
 done1:
 	VZEROUPPER

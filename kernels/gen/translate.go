@@ -20,10 +20,10 @@ func (e *emitter) offset(m mem, bytes int) gp {
 	return r
 }
 
-// diagonal translates one cell of each box, for a list of rows, in one plane or in a few that share each operator.
+// diagonal translates one cell of each box, for a list of rows, in one plane or in two that share each operator.
 // Meanwhile it prefetches the next cell.
 func diagonal(e *emitter) {
-	e.choose(e.field("planes"), downFrom(e.width/16), func(planes int) { diagonalPlanes(e, planes) })
+	e.choose(e.field("planes"), downFrom(2), func(planes int) { diagonalPlanes(e, planes) })
 }
 
 func diagonalPlanes(e *emitter, planes int) {
@@ -31,9 +31,9 @@ func diagonalPlanes(e *emitter, planes int) {
 	ops, row, term, begin := e.arg("ops"), e.arg("rows"), e.arg("terms"), e.arg("first")
 	boxes, operators := e.arg("boxes"), e.arg("operators")
 	src := []gp{e.arg("src")}
-	for plane := 1; plane < planes; plane++ {
-		src = append(src, e.copyOf(src[plane-1]))
-		e.ADDQ(e.field("srcPlane"), src[plane])
+	if planes == 2 {
+		src = append(src, e.copyOf(src[0]))
+		e.ADDQ(e.field("srcPlane"), src[1])
 	}
 	prefetch := func(m mem) {
 		for line := 0; line < cell; line += cacheLine {
@@ -53,7 +53,7 @@ func diagonalPlanes(e *emitter, planes int) {
 	// eachDst visits the row's cell in each plane.
 	eachDst := func(visit func(plane int, dst gp)) {
 		dst := e.offset(member(row, "Row_At"), cell)
-		for plane, step := range []string{"dst", "dstPlane", "dstPlane", "dstPlane"}[:planes] {
+		for plane, step := range []string{"dst", "dstPlane"}[:planes] {
 			e.ADDQ(e.field(step), dst)
 			visit(plane, dst)
 		}
