@@ -182,7 +182,7 @@ func TestStoredPlansRunOnRanksAndAreSavedWithShares(t *testing.T) {
 	if all := sections(data); err != nil || len(all) != 4 || !bytes.Equal(all[0][envelopeBytes:], old[envelopeBytes:]) {
 		t.Errorf("the saved plan is not the old one with two shares, or %v", err)
 	}
-	for _, path := range []string{stored, migrated, "plans/two-ranks-v2.plan"} { // the last is never written again
+	for _, path := range []string{stored, migrated, "plans/two-ranks-v3.plan"} { // the last is never written again
 		in, want := randomFields(p.Info().Sources, 1), randomFields(p.Info().Targets, 3)
 		if err := errors.Join(onRanks(fmm.LocalComms(2), func(c fmm.Comm) error {
 			part, err := fmm.LoadPart(ctx, path, c)

@@ -8,10 +8,10 @@ import (
 	"github.com/fmmplan/fmm/plan/trace"
 )
 
-// The files in plans/ were written in format version 1, and are never written again.
+// The files in plans/ were written in the format version that they name, and are never written again.
 func TestStoredPlansStillRun(t *testing.T) {
 	sources, targets := clouds.Graded(1500), clouds.Torus(700)
-	for name, k := range map[string]complex128{"graded-v1.plan": 7, "two-ranks-v1.plan": 9 + 0.5i} {
+	for name, k := range map[string]complex128{"graded-v1.plan": 7, "two-ranks-v1.plan": 9 + 0.5i, "coarse-v2.plan": 9, "steep-v2.plan": 1} {
 		p, err := fmm.Load("plans/" + name)
 		if err != nil {
 			t.Fatal(err)

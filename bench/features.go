@@ -59,14 +59,24 @@ func featuresCommand() *cobra.Command {
 }
 
 func printFeatures(ctx context.Context, out io.Writer, w workload) error {
-	t := newTable(out, "  operator", "time", "cost", "of plain", "target", "error")
-	unit, plain := pairTime(), 0.0
+	var trials []*trial
 	for _, feature := range features {
 		w.operator = feature.operator
-		timing, err := timeHere(ctx, &w)
+		p, _, err := build(ctx, w)
 		if err != nil {
 			return err
 		}
+		defer p.Close()
+		trials = append(trials, newTrial(w, p))
+	}
+	timings, err := timeInTurns(ctx, trials)
+	if err != nil {
+		return err
+	}
+	t := newTable(out, "  operator", "time", "cost", "of plain", "target", "error")
+	unit, plain := pairTime(), 0.0
+	for i, feature := range features {
+		w, timing := trials[i].workload, timings[i]
 		cost := timing.cost(w, unit)
 		if w.operator == plainOperator {
 			plain = cost

@@ -161,6 +161,39 @@ func (t *trial) time(ctx context.Context) (result timing, err error) {
 	return result, err
 }
 
+// timeInTurns gives each trial several short turns, so that a change in the machine's speed
+// reaches them all. The first product of a turn only refills the caches.
+func timeInTurns(ctx context.Context, trials []*trial) ([]timing, error) {
+	const rounds, turnSeconds = 12, 0.08
+	timings := make([]timing, len(trials))
+	for round := range rounds {
+		for i, t := range trials {
+			if err := t.configure(false); err != nil {
+				return nil, err
+			}
+			repeat := t.Repeat
+			if repeat == 0 && round > 0 {
+				repeat = int(turnSeconds / timings[i].median())
+			}
+			turn, err := repeatedly(max(1, repeat), func() error { return t.product(ctx) })
+			if err != nil {
+				return nil, err
+			}
+			timings[i].Seconds = append(timings[i].Seconds, turn.Seconds...)
+		}
+	}
+	for i, t := range trials {
+		var err error
+		if timings[i].Error, err = t.check(ctx); err != nil {
+			return nil, err
+		}
+		if err := timings[i].within(t.workload); err != nil {
+			return nil, err
+		}
+	}
+	return timings, nil
+}
+
 // profile records two products and returns the faster one's times.
 func (t *trial) profile(ctx context.Context) (kinds []fmm.TaskTime, err error) {
 	if err := t.configure(true); err != nil {

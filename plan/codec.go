@@ -44,6 +44,9 @@ func (p *Plan) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if p.Steep || p.Coarse {
+		return writeSection(w, methodVersion, body)
+	}
 	return writeSection(w, wholeVersion, body)
 }
 

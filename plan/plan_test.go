@@ -186,3 +186,17 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAPlanTakesTheFirstVersionThatHoldsIt(t *testing.T) {
+	for _, c := range []struct {
+		steep, coarse bool
+		version       byte
+	}{{false, false, 1}, {true, false, 2}, {false, true, 2}} {
+		p := sample(t)
+		p.Steep, p.Coarse = c.steep, c.coarse
+		file := encode(t, p)
+		if back, err := Read(bytes.NewReader(file)); err != nil || !reflect.DeepEqual(back, p) || file[len(Magic)+4] != c.version {
+			t.Errorf("%+v: version %d, error %v", c, file[len(Magic)+4], err)
+		}
+	}
+}

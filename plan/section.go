@@ -12,7 +12,8 @@ import (
 // The versions of the format. A plan is written in the first that can hold it.
 const (
 	wholeVersion  = 1 // one section, the whole plan
-	sharedVersion = 2 // then an outline, and the share of each rank
+	methodVersion = 2 // the same, and it may be Steep or Coarse
+	sharedVersion = 3 // then an outline, and the share of each rank
 
 	// Version is the latest format that this program reads.
 	Version = sharedVersion
@@ -65,7 +66,7 @@ func readEnvelope(r io.Reader, first *envelope) (found envelope, err error) {
 		return found, errors.New("the file is empty, and not a plan")
 	case err != nil && err != io.ErrUnexpectedEOF:
 		return found, err
-	case first != nil && (foreign || first.Version == wholeVersion || err == nil && found.Version != first.Version):
+	case first != nil && (foreign || first.Version < sharedVersion || err == nil && found.Version != first.Version):
 		return found, errDamaged
 	case foreign:
 		return found, errors.New("not a plan file: it does not begin as one that fmmplan build writes")
