@@ -122,6 +122,9 @@ func (l *ladder) positions(level int) [][3]float64 {
 // method returns the method that c stands for, or nil if its top level can have no fields.
 func (c choice) method() *plan.Method {
 	m := c.bare(c.root, 1024)
+	if c.levels > 0 {
+		m.Levels = m.Levels[:min(c.levels, len(m.Levels))]
+	}
 	m.Double, m.Steep, m.Coarse = c.double, c.derivatives(), true
 	p := pricer{c, plan.Meter{
 		Method: m, RHS: float64(c.Problem.RHS), In: plan.Components(c.Problem.Dipoles), Out: plan.Components(c.Problem.Gradient),

@@ -28,9 +28,9 @@ const (
 	roots = 6
 	// setupShare is the weight of building the tables against one product.
 	setupShare = 1.0 / 1000
-	// byteNanos is the time that a byte of memory is worth: of two methods that are
-	// about as fast, the leaner wins.
-	byteNanos = 0.15
+	// byteWorth is the time that a byte of memory is worth, in directions translated: of two
+	// methods that are about as fast, the leaner wins.
+	byteWorth = 1.1
 	// overMemory is how much slower a method may be to stay within memory.
 	overMemory = 4
 	// retryRisk is the premium on a method that may fail its proof, and so give way to a tighter one.
@@ -46,6 +46,7 @@ type choice struct {
 	top    int     // the first level with fields
 	dense  int     // how many levels after the natural one the dense levels start
 	leaf   float64 // a factor on the sizes at which pairs are split
+	levels int     // if set, how many there are at most
 	// Boxes with edges above crowded, if it is set, sum nothing directly. Where nearly all of them are split
 	// anyway, even a small pair is cheaper among their children.
 	crowded float64
@@ -60,6 +61,15 @@ type candidate struct {
 	nanos   float64
 	bytes   int64
 	busiest int // the level with the most translations
+}
+
+// finest is the edge of the smallest boxes.
+func (c candidate) finest() float64 { return c.root.BoxEdge(len(c.method.Levels) - 1) }
+
+// shallower is the same choice without its last level.
+func (c candidate) shallower() choice {
+	c.levels = len(c.method.Levels) - 1
+	return c.choice
 }
 
 type search struct {
@@ -128,6 +138,18 @@ func (s *search) expand(bounds octree.Bounds) {
 		}
 		return better
 	}
+	// tryShallower also tries c without its last level, if that is finer than the best method's. Pairs are
+	// split one by one, and so can open a level that does not pay as a whole.
+	tryShallower := func(c choice) {
+		finest := found.finest()
+		next, _ := s.consider(c, c.method())
+		if next.nanos < found.nanos {
+			found = next
+		}
+		if next.method != nil && next.finest() < finest {
+			try(next.shallower())
+		}
+	}
 	for c.top = 2; c.top <= c.root.Depth(); c.top++ {
 		next, layout := s.consider(c, c.method())
 		if next.nanos < found.nanos {
@@ -159,16 +181,17 @@ func (s *search) expand(bounds octree.Bounds) {
 		try(c)
 	}
 	first := found.choice
+	try(found.shallower())
 	for i := 1; i < roots; i++ {
 		if s.Progress != nil {
 			s.Progress(i, roots+1)
 		}
 		c, scale := first, math.Pow(2, float64(i)/roots)
 		c.ladder = s.newLadder(octree.NewRoot(bounds, scale))
-		try(c)
+		tryShallower(c)
 		if c.method() == nil || 2*i > roots && c.top > 2 { // the boxes below are now the closer in size
 			c.top++
-			try(c)
+			tryShallower(c)
 		}
 	}
 	for _, step := range []func(c *choice){
@@ -218,7 +241,7 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 		next.nanos *= retryRisk
 	}
 	next.bytes = layout.Memory().Total(s.Problem.RHS)
-	next.nanos += byteNanos * float64(next.bytes)
+	next.nanos += byteWorth * s.Costs[plan.UnitDiagonal32] * float64(next.bytes)
 	if s.Memory > 0 && next.bytes > s.Memory || !layout.Addressable() {
 		next.nanos *= overMemory
 	}
