@@ -25,7 +25,7 @@ func (c counting) Send(id, peer, tag int, data []byte) {
 
 func TestLargeFieldsTravelInPlaceWithTheSameBits(t *testing.T) {
 	const n, rhs = 12000, 2
-	p := build(t, clouds.Sphere(n), 50, fmm.Options{Ranks: 2, Workers: 1, Tol: 1e-2})
+	p := build(t, clouds.Sphere(n), 60, fmm.Options{Ranks: 2, Workers: 1, Tol: 1e-2})
 	_, pass, err := p.Problem()
 	if err != nil {
 		t.Fatal(err)

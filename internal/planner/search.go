@@ -28,9 +28,9 @@ const (
 	roots = 6
 	// setupShare is the weight of building the tables against one product.
 	setupShare = 1.0 / 1000
-	// byteWorth is the time that a byte of memory is worth, in directions translated: of two
+	// byteWorth is the time that a byte of memory is worth, in near pairs: of two
 	// methods that are about as fast, the leaner wins.
-	byteWorth = 1.1
+	byteWorth = 1.0 / 3
 	// overMemory is how much slower a method may be to stay within memory.
 	overMemory = 4
 	// retryRisk is the premium on a method that may fail its proof, and so give way to a tighter one.
@@ -241,7 +241,7 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 		next.nanos *= retryRisk
 	}
 	next.bytes = layout.Memory().Total(s.Problem.RHS)
-	next.nanos += byteWorth * s.Costs[plan.UnitDiagonal32] * float64(next.bytes)
+	next.nanos += byteWorth * s.Costs[plan.UnitPair32] * float64(next.bytes)
 	if s.Memory > 0 && next.bytes > s.Memory || !layout.Addressable() {
 		next.nanos *= overMemory
 	}
