@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fmmplan/fmm/internal/octree"
 	"github.com/fmmplan/fmm/plan"
@@ -28,9 +29,9 @@ const (
 	roots = 6
 	// setupShare is the weight of building the tables against one product.
 	setupShare = 1.0 / 1000
-	// byteWorth is the time that a byte of memory is worth, in near pairs: of two
-	// methods that are about as fast, the leaner wins.
-	byteWorth = 1.0 / 3
+	// byteNanos is the time that a byte of memory is worth: of two methods that are about
+	// as fast, the leaner wins. A fast machine values it at no more than bytePairs near pairs.
+	byteNanos, bytePairs = 0.15, 1.0 / 3
 	// overMemory is how much slower a method may be to stay within memory.
 	overMemory = 4
 	// retryRisk is the premium on a method that may fail its proof, and so give way to a tighter one.
@@ -58,9 +59,11 @@ type choice struct {
 type candidate struct {
 	choice
 	method  *plan.Method
+	asked   []plan.Level // its levels before the tree trimmed them
 	nanos   float64
 	bytes   int64
-	busiest int // the level with the most translations
+	busiest int  // the level with the most translations
+	even    bool // few points lie in leaves far above that level
 }
 
 // finest is the edge of the smallest boxes.
@@ -132,7 +135,11 @@ func (s *search) expand(bounds octree.Bounds) {
 	c := choice{ladder: s.newLadder(s.tree.Root), double: s.Double || s.Eps < plan.MinSingleEps, leaf: 1}
 	found := candidate{nanos: math.Inf(1)}
 	try := func(c choice) (better bool) {
-		next, _ := s.consider(c, c.method())
+		m := c.method()
+		if found.method != nil && m != nil && slices.Equal(m.Levels, found.asked) && m.Root == found.root && m.Double == found.double {
+			return false
+		}
+		next, _ := s.consider(c, m)
 		if better = next.nanos < found.nanos; better {
 			found = next
 		}
@@ -174,11 +181,12 @@ func (s *search) expand(bounds octree.Bounds) {
 	if found.method == nil {
 		return
 	}
-	c = found.choice
-	c.crowded = math.Sqrt2 * c.root.BoxEdge(found.busiest)
-	if try(c) && s.derivatives() {
-		c.touching = true
-		try(c)
+	if c = found.choice; found.even {
+		c.crowded = math.Sqrt2 * c.root.BoxEdge(found.busiest)
+		if try(c) && s.derivatives() {
+			c.touching = true
+			try(c)
+		}
 	}
 	first := found.choice
 	try(found.shallower())
@@ -220,6 +228,7 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 	if m == nil || s.ctx.Err() != nil {
 		return next, nil
 	}
+	next.asked = slices.Clone(m.Levels)
 	if s.tree.Root != m.Root {
 		s.tree.Reset(m.Root)
 	}
@@ -233,6 +242,7 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 			next.busiest = i
 		}
 	}
+	next.even = evenDownTo(layout, next.busiest)
 	if m.Steep {
 		c.sharpen(layout)
 	}
@@ -241,7 +251,7 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 		next.nanos *= retryRisk
 	}
 	next.bytes = layout.Memory().Total(s.Problem.RHS)
-	next.nanos += byteWorth * s.Costs[plan.UnitPair32] * float64(next.bytes)
+	next.nanos += min(byteNanos, bytePairs*s.Costs[plan.UnitPair32]) * float64(next.bytes)
 	if s.Memory > 0 && next.bytes > s.Memory || !layout.Addressable() {
 		next.nanos *= overMemory
 	}
@@ -249,6 +259,21 @@ func (s *search) consider(c choice, m *plan.Method) (candidate, *plan.Layout) {
 		s.best = next
 	}
 	return next, layout
+}
+
+// evenDownTo reports whether splitting every box above a level would add few boxes.
+func evenDownTo(l *plan.Layout, level int) bool {
+	added := 0
+	for i, lists := range l.Lists.Levels[:max(0, level-1)] {
+		for _, boxes := range [2][]octree.Box{lists.Sources, lists.Targets} {
+			for b := range boxes {
+				if boxes[b].Leaf() {
+					added += boxes[b].Points.Len() * (level - i)
+				}
+			}
+		}
+	}
+	return added < (len(l.Lists.Sources.Points)+len(l.Lists.Targets.Points))/4
 }
 
 // Nanos is the time that one device with these costs would take for a product.
