@@ -11,8 +11,7 @@ const (
 	// nearGrain is the longest near interval in nanoseconds: a worker that fills
 	// a wait with one is late for its own next task by no more.
 	nearGrain = 80e3
-	// nearTurns intervals for each worker are enough, however long that makes them up to
-	// a block. Neighbouring groups in one interval find their sources in the cache.
+	// nearTurns is how many near intervals are enough for each worker.
 	nearTurns = 64
 	// leastGrain is the shortest task that is worth making.
 	leastGrain = 4e3
@@ -32,6 +31,27 @@ func Blocks(l *plan.Layout, costs *plan.Costs, workers int, grain float64) []pla
 	return tasks
 }
 
+// JoinNear joins the near intervals among some blocks, up to the grain, while enough remain. Neighbouring
+// groups then find their sources in the cache. It does not suit workers that poll for messages between tasks.
+func JoinNear(tasks []plan.Task, workers int, grain float64) []plan.Task {
+	var joined []plan.Task
+	near := 0
+	for _, t := range tasks {
+		if t.Op == plan.Near {
+			near++
+		}
+	}
+	most, held := min(near/(nearTurns*workers), int(grain/nearGrain)), 0
+	for _, t := range tasks {
+		if last := len(joined) - 1; t.Op == plan.Near && held < most && last >= 0 && joined[last].Op == plan.Near {
+			joined[last].Items.Hi, held = t.Items.Hi, held+1
+		} else {
+			joined, held = append(joined, t), 1
+		}
+	}
+	return joined
+}
+
 // appendBlocks cuts one stage.
 func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *plan.Costs, workers int, grain float64) []plan.Task {
 	work := l.Work(whole, l.Problem.RHS)
@@ -40,7 +60,6 @@ func appendBlocks(tasks []plan.Task, l *plan.Layout, whole plan.Task, costs *pla
 	switch whole.Op {
 	case plan.Near:
 		blocks = max(parts*grain/nearGrain, min(3*parts, parts*grain/leastGrain))
-		blocks = min(blocks, max(parts, float64(nearTurns*workers)))
 	case plan.Load, plan.Store: // nothing overlaps the start and the end
 		blocks = max(parts, min(float64(2*workers), parts*grain/leastGrain))
 	case plan.Translate:

@@ -17,3 +17,22 @@ func TestCutBalancesWeight(t *testing.T) {
 		t.Errorf("two items gave %v", got)
 	}
 }
+
+func TestJoinNear(t *testing.T) {
+	blocks := func(intervals, length int32) []plan.Task {
+		tasks := []plan.Task{{Op: plan.Load}}
+		for i := range intervals {
+			tasks = append(tasks, plan.Task{Op: plan.Near, Items: plan.Span{Lo: i * length, Hi: (i + 1) * length}})
+		}
+		return append(tasks, plan.Task{Op: plan.Store})
+	}
+	for _, c := range []struct {
+		workers int
+		grain   float64
+		length  int32
+	}{{1, 100 * nearGrain, 6}, {2, 100 * nearGrain, 3}, {1, 2 * nearGrain, 2}, {8, 100 * nearGrain, 1}} {
+		if got := JoinNear(blocks(6*nearTurns, 1), c.workers, c.grain); !slices.Equal(got, blocks(6*nearTurns/c.length, c.length)) {
+			t.Errorf("%+v: %d tasks, the second %+v", c, len(got), got[1])
+		}
+	}
+}

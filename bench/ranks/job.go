@@ -23,8 +23,8 @@ import (
 
 // A bench runs the real fmmexec, built with MPI, on plans in a directory.
 type bench struct {
-	points, repeat int
-	dir, platform  string
+	points, repeat, rounds int
+	dir, platform          string
 }
 
 // command returns a subcommand that runs a study once the directory is ready.
@@ -43,7 +43,8 @@ func (b *bench) command(use, short string, study func(cmd *cobra.Command) error)
 	}}
 	flags := cmd.Flags()
 	cli.Positive(flags, &b.points, "points", 1_000_000, "points on the sphere")
-	cli.Positive(flags, &b.repeat, "repeat", 5, "time `N` products of each kind")
+	cli.Positive(flags, &b.repeat, "repeat", 5, "time `N` products in each job")
+	cli.Positive(flags, &b.rounds, "rounds", 5, "run `N` jobs of each kind")
 	flags.StringVar(&b.platform, "platform", "", "plan with this platform `FILE`")
 	flags.StringVar(&b.dir, "keep", "", "keep fmmexec and the plans in `DIR`, and use those that are there")
 	return cmd
@@ -101,19 +102,37 @@ type result struct {
 	PeakBytes int64     `json:"peak_bytes"`
 }
 
-// median leaves out the first product, which touches the memory.
-func (r result) median() float64 { return cli.Median(r.Seconds[1:]) }
+func (r result) median() float64 { return cli.Median(r.Seconds) }
 
-// run times a plan on some ranks, and fails unless its error is within the tolerance.
-// The error comes from a job of its own, so that the check is no part of the peak memory.
-func (b *bench) run(ctx context.Context, plan string, ranks int, flags ...string) (result, error) {
-	checked, err := b.job(ctx, plan, ranks, "--check", "200")
-	if err != nil {
-		return checked, err
+// A rival is a way to run a plan.
+type rival struct {
+	plan  string
+	ranks int
+	flags []string
+}
+
+// compare times some rivals in turns, so that a change in the machine's speed reaches them all. It fails unless
+// their errors are within the tolerance. Those come from jobs of their own, so that no check is part of a peak.
+func (b *bench) compare(ctx context.Context, rivals ...rival) ([]result, error) {
+	results := make([]result, len(rivals))
+	for i, r := range rivals {
+		checked, err := b.job(ctx, r.plan, r.ranks, "--check", "200")
+		if err != nil {
+			return nil, err
+		}
+		results[i].Error = checked.Error
 	}
-	timed, err := b.job(ctx, plan, ranks, append(flags, "--repeat", strconv.Itoa(b.repeat+1))...)
-	timed.Error = checked.Error
-	return timed, err
+	for range b.rounds {
+		for i, r := range rivals {
+			timed, err := b.job(ctx, r.plan, r.ranks, append(r.flags, "--repeat", strconv.Itoa(b.repeat+1))...)
+			if err != nil {
+				return nil, err
+			}
+			results[i].Seconds = append(results[i].Seconds, timed.Seconds[1:]...) // the first product touches the memory
+			results[i].PeakBytes = max(results[i].PeakBytes, timed.PeakBytes)
+		}
+	}
+	return results, nil
 }
 
 func (b *bench) job(ctx context.Context, plan string, ranks int, flags ...string) (r result, err error) {

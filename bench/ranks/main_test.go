@@ -23,7 +23,7 @@ func TestMeasurementsRun(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for study, words := range map[string]string{"efficiency": "100.0%", "imbalance": "balanced at run time"} {
-		if output := string(clitest.Succeeds(t, study+" --points 10000 --keep", dir)); !strings.Contains(output, words) {
+		if output := string(clitest.Succeeds(t, study+" --points 10000 --rounds 2 --keep", dir)); !strings.Contains(output, words) {
 			t.Error(output)
 		}
 	}

@@ -19,18 +19,21 @@ func efficiencyCommand() *cobra.Command {
 	cmd := b.command("efficiency", "Compare ranks of one core with one process", func(cmd *cobra.Command) error {
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "ranks\tworkers each\ttime\terror\tefficiency\tlargest peak\tof one process")
-		var one result
-		for i, job := range []struct{ ranks, workers int }{{1, 1}, {cores, 1}, {1, cores}} {
+		jobs := []struct{ ranks, workers int }{{1, 1}, {cores, 1}, {1, cores}}
+		var rivals []rival
+		for _, job := range jobs {
 			path, err := b.plan(cmd.Context(), job.workers, slices.Repeat([]float64{1}, job.ranks)...)
 			if err != nil {
 				return err
 			}
-			r, err := b.run(cmd.Context(), path, job.ranks)
-			if err != nil {
-				return err
-			} else if i == 0 {
-				one = r
-			}
+			rivals = append(rivals, rival{plan: path, ranks: job.ranks})
+		}
+		results, err := b.compare(cmd.Context(), rivals...)
+		if err != nil {
+			return err
+		}
+		for i, job := range jobs {
+			one, r := results[0], results[i]
 			fmt.Fprintf(table, "%d\t%d\t%s\t%.1e\t%.1f%%\t%s\t%.1f%%\n", job.ranks, job.workers, spell.Seconds(r.median()), r.Error,
 				100*one.median()/r.median()/float64(job.ranks*job.workers), spell.Bytes(r.PeakBytes), 100*float64(r.PeakBytes)/float64(one.PeakBytes))
 		}
@@ -48,14 +51,11 @@ func imbalanceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		own, err := b.run(ctx, path, 2, "--own-near", "--trace", recorded)
+		results, err := b.compare(ctx, rival{path, 2, []string{"--own-near", "--trace", recorded}}, rival{path, 2, nil})
 		if err != nil {
 			return err
 		}
-		lent, err := b.run(ctx, path, 2)
-		if err != nil {
-			return err
-		}
+		own, lent := results[0], results[1]
 		t, err := trace.Load(recorded)
 		if err != nil {
 			return err

@@ -32,7 +32,11 @@ func scheduleEven(ctx context.Context, l *plan.Layout, machine *costmodel.Machin
 	costs, lanes := &machine.Lanes[0].Costs, len(machine.Lanes)
 	share := Nanos(l, costs, false) / float64(lanes)
 	for grain := max(finest, min(coarsest, share/12)); grain >= finest; grain /= 2.5 {
-		problem, err := rankedProblem(l, partition.Blocks(l, costs, lanes, grain), ranks)
+		tasks := partition.Blocks(l, costs, lanes, grain)
+		if ranks == nil {
+			tasks = partition.JoinNear(tasks, lanes, grain)
+		}
+		problem, err := rankedProblem(l, tasks, ranks)
 		if err != nil {
 			return best, err
 		}
